@@ -1,0 +1,72 @@
+"""Domain errors. Each door (HTTP, MCP, admin, commands) presents them in its own way."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+
+class Problem(NamedTuple):
+    field: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.message}" if self.field else self.message
+
+
+class AioqError(Exception):
+    """A refusal whose message is safe to show and says what to do."""
+
+    code = "error"
+
+    def __init__(self, message: str, problems: Iterable[Problem] = (), **extra: Any) -> None:
+        super().__init__(message)
+        self.message = message
+        self.problems = list(problems)
+        self.extra = extra
+
+    def __str__(self) -> str:
+        return "\n  ".join([self.message, *map(str, self.problems)])
+
+    def document(self) -> dict[str, Any]:
+        details = {"details": [problem._asdict() for problem in self.problems]} if self.problems else {}
+        return {"error": self.code, "message": self.message, **details, **self.extra}
+
+
+class Invalid(AioqError):
+    code = "invalid"
+
+
+class Unauthenticated(AioqError):
+    code = "unauthenticated"
+
+
+class Forbidden(AioqError):
+    code = "forbidden"
+
+
+class NotFound(AioqError):
+    code = "not_found"
+
+
+class AttemptUsed(AioqError):
+    code = "attempt_used"
+
+
+class AttemptExpired(AioqError):
+    code = "attempt_expired"
+
+
+class TooLarge(AioqError):
+    code = "too_large"
+
+
+class Unavailable(AioqError):
+    code = "unavailable"
+    retry_after = 30
+
+
+class RateLimited(AioqError):
+    code = "rate_limited"
+
+    def __init__(self, retry_after: int) -> None:
+        super().__init__(f"Too many requests. Try again in {retry_after} seconds.")
+        self.retry_after = retry_after
