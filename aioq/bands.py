@@ -1,0 +1,72 @@
+"""What a reference file says about a pair of scores: band, margin and gate note."""
+
+from aioq.canonical import Document
+
+REFERENCE_PATH = "/content/reference-distributions/tier0-v2.json"
+GATES = ("gateA", "gateB")
+BELOW, WITHIN, ABOVE = "below-unadapted-range", "within-unadapted-range", "above-unadapted-range"
+NO_REFERENCE = "no-reference-data-yet"
+BANDS = (BELOW, WITHIN, ABOVE, NO_REFERENCE)
+
+DEFAULT_MARGIN = {
+    "gateAFloor": 0.042,
+    "empiricalUpperBound": 0.16,
+    "source": (
+        "From AIO's reference campaign, which used other items. It states the upper bound; the Gate A floor "
+        "follows from its mean repeat difference (0.0649) and its two Gate B figures (0.0511, 0.1241)."
+    ),
+}
+GATE_NOTE = (
+    "On this pack's reference panel, supplying the pack moved Gate A by more than its noise floor and did "
+    "not move Gate B by more than its draw noise. This describes the panel, not this measurement."
+)
+
+
+def pack_entry(reference: Document, pack_id: str) -> Document | None:
+    return next((entry for entry in reference["packs"] if entry["packId"] == pack_id), None)
+
+
+def band(entry: Document | None, gate: str, score: float) -> str:
+    if entry is None:
+        return NO_REFERENCE
+    panel = entry["gates"][gate]["unadapted"]
+    return BELOW if score < panel["min"] else ABOVE if score > panel["max"] else WITHIN
+
+
+def margin(reference: Document, entry: Document | None) -> Document:
+    own = reference.get("margin") or {}
+    figures = DEFAULT_MARGIN
+    if "gateAFloor" in own and "empiricalUpperBound" in own:
+        figures = {"source": "This deployment's reference file."} | own
+    return {
+        "gateAFloor": figures["gateAFloor"],
+        "gateBDrawSE": entry["drawNoise"]["predictedSE"] if entry else None,
+        "empiricalUpperBound": figures["empiricalUpperBound"],
+        "provisional": True,
+        "source": figures["source"],
+    }
+
+
+def gate_note(entry: Document | None, margins: Document) -> str | None:
+    if entry is None:
+        return None
+    delta_a, delta_b = (entry["gates"][gate].get("meanDelta") for gate in GATES)
+    if delta_a is None or delta_b is None:
+        return None
+    return GATE_NOTE if delta_a > margins["gateAFloor"] and delta_b <= margins["gateBDrawSE"] else None
+
+
+def placement(reference: Document, sha256: str, pack_id: str, gate_a: float, gate_b: float) -> Document:
+    """The keys of a report that follow from the reference revision with this hash."""
+    entry = pack_entry(reference, pack_id)
+    margins = margin(reference, entry)
+    note = gate_note(entry, margins)
+    return {
+        "referenceBand": {
+            "gateA": band(entry, "gateA", gate_a),
+            "gateB": band(entry, "gateB", gate_b),
+            "referenceSha256": sha256 if entry else None,
+        },
+        "margin": margins,
+        **({"gateNote": note} if note else {}),
+    }

@@ -1,0 +1,75 @@
+"""The two kinds of signed record: what is signed, and what status a record has."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from aioq.canonical import Document, jcs
+from aioq.signatures import ALGORITHM, PublicKey
+
+REPORT = "score-report"
+CERTIFICATE = "certificate"
+REPORT_PREFIX = "AIO-S0-"
+CERTIFICATE_PREFIX = "AIO-C0-"
+# The key under which the record endpoint serves each kind.
+ENVELOPE_KEYS = {REPORT: "scoreReport", CERTIFICATE: "certificate"}
+SIGNATURE_KEYS = ("signature", "signatureAlg", "signatureKeyId")
+CERTIFICATE_KEYS = (
+    "basisStatus",
+    "certId",
+    "expiresAt",
+    "issuedAt",
+    "methodologyVersion",
+    "modelName",
+    "modelVersion",
+    "operator",
+    "packId",
+    "packVersion",
+    "score",
+    "status",
+    "tier",
+)
+STATUSES = ("current", "outdated", "valid", "expired", "revoked", "withdrawn")
+
+
+def document_type(record: Document) -> str:
+    """Told by the id, since it is the one field that both kinds sign."""
+    return CERTIFICATE if str(record.get("certId")).startswith(CERTIFICATE_PREFIX) else REPORT
+
+
+def signed_message(record: Document) -> bytes:
+    if document_type(record) == CERTIFICATE:
+        return jcs({key: record[key] for key in CERTIFICATE_KEYS if key in record})
+    return jcs({key: value for key, value in record.items() if key not in SIGNATURE_KEYS})
+
+
+def signature_fault(
+    record: Document, keys: Mapping[str, PublicKey], message: bytes | None = None
+) -> str | None:
+    """Why the record's signature does not hold, or None if it does."""
+    if record.get("signatureAlg") != ALGORITHM:
+        return f"It is not signed with {ALGORITHM}."
+    key = keys.get(str(record.get("signatureKeyId")))
+    if key is None:
+        return "It names a signing key that is not among the trusted keys."
+    if key.legacy_only and document_type(record) != CERTIFICATE:
+        return "Its key was imported, and vouches for legacy certificates alone."
+    try:
+        message = signed_message(record) if message is None else message
+    except (ValueError, RecursionError):
+        return "It holds a value that cannot be signed."
+    if not key.verifies(record.get("signature"), message):
+        return "The signature does not match its contents: it was changed after signing."
+    return None
+
+
+def effective_status(
+    kind: str, *, until: datetime | None, now: datetime, revoked: bool = False, withdrawn: bool = False
+) -> str:
+    if withdrawn:
+        return "withdrawn"
+    if revoked:
+        return "revoked"
+    lapsed = until is not None and now >= until
+    if kind == CERTIFICATE:
+        return "expired" if lapsed else "valid"
+    return "outdated" if lapsed else "current"
