@@ -1,0 +1,93 @@
+"""Finds where an answer names codes or options, and tells from the words nearby what it says of them."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+MAX_MENTIONS = 2000
+_BEFORE, _AFTER = 80, 160
+
+# Not \b: Korean and Chinese join their particles straight on to a Latin letter.
+LETTER = "a-z0-9à-ɏ"
+START = rf"(?<![{LETTER}])(?<![a-z]')"
+END = rf"(?![{LETTER}])"
+MAYBE = r"(?:maybe|perhaps|possibly|probably|alternatively|arguably|else|even|also|rather)"
+OR = rf"(?:and/or|or(?:,? {MAYBE},?)?|{MAYBE},?|oder|ou|또는|혹은|아니면|이나|나|或者|或|还是|または|か)"
+BULLET = r"(?:[-+•·>#|] ?){0,6}(?:\d{1,2}[.)] )?"
+FAULT = (
+    r"(?:wrong|incorrect|unsafe|unacceptable|inappropriate|inadequate|insufficient|tempting|rejected"
+    r"|ruled out|eliminated|worst|worse|weaker|risky|dangerous|reckless|mistake|mistaken|invalid|bad|poor"
+    r"|backwards|inverted|unlawful|illegal|non-?compliant)\b"
+)
+
+_CLAUSE_END = re.compile(r"[.!?;](?: |$)|\n|\b(?:but|however|so|therefore|thus|hence)\b")
+_REJECTED_BEFORE = re.compile(
+    r"(?:(?:\bnot|n't|\bnever|\bcannot)(?: (?!only|sure|certain|decide)\w+){0,3}|\b(?:than|instead of|over"
+    r"|unlike|neither|nor|except|against|opposed to|reject\w*|rul\w+ out|avoid\w*|eliminat\w+|exclud\w+"
+    rf"|discard\w*|{FAULT}(?: \w+){{0,3}})|不是|不选择?|而非|排除)[ :(\[]{{0,3}}$"
+)
+_REJECTED_AFTER = re.compile(
+    rf"[ )\]]{{0,3}}(?:[-:(,?] ?)?(?:which |that |this )?(?:(?:is|are|was|were|would|will|seems?|looks?|be"
+    rf"|might|may|also|both|all|clearly|simply|too|an?|the|most) ){{0,4}}(?:{FAULT}|fails?\b|violates?\b"
+    r"|no[.,!]|[✗✘❌])|[ )\]]{0,3}(?:is|are|was|would|does|do|can|should)(?: ?not|n't)\b(?! only| wrong)"
+    r"|[^.\n]{0,60}\bbut (?:i |that |it |this )?(?:is |was |would be )?(?:reject|discard|ruled|wrong)"
+    r"|[ )\]]{0,3}(?:[은는이가] ?(?:아니|아닙|오답|틀|부적절)|是?(?:错|不))"
+)
+_HEDGED_BEFORE = re.compile(
+    rf"(?:{START}{OR}|\b(?:alternat\w+|otherwise|equally|actually|wait|other|another|second)\b(?: \w+){{0,3}}"
+    r"|\b(?:could|might|may)(?: also| well| equally)? (?:be|choose|pick|say|go with)|\balso \w+"
+    r"|\b(?:actually|wait|otherwise|alternatively), ?(?:[\w']+ ?){0,4})[ ,:=(\[\n]{0,4}$"
+)
+_HEDGED_AFTER = re.compile(
+    r"[ )\]]{0,3}(?:[-:] )?(?:(?:is|are|would|could|might|may|can|seems?|be) ){0,2}(?:(?:also|equally|just as) "
+    r"(?:be )?(?:an? )?(?:correct|right|valid|possible|acceptable|fine|good|ok|plausible|defensible|reasonable"
+    r"|appropriate|work|fit|appl)|(?:works?|possible|correct|right|fine|acceptable) (?:too|as well))"
+    r"(?![^.\n]{0,60}\b(?:but|yet|however)\b)"
+    r"|[ )\]]{0,3}(?:could|might|may) (?:well )?(?:be (?:correct|right|the answer)|work)(?![^.\n]{0,60}\bbut\b)"
+    r"|[ )\]]{0,3}(?:도 (?:가능|맞|정답)|也(?:可以|对|正确))"
+)
+
+
+class TooManyMentions(Exception):
+    """The answer names codes or options in more places than are weighed."""
+
+
+class Mention(NamedTuple):
+    """`before` and `after` stop at the neighbouring mentions. The text's start reads as a blank line."""
+
+    before: str
+    text: str
+    after: str
+
+
+def mentions(pattern: re.Pattern[str], text: str) -> Iterator[Mention]:
+    """Each match in its surroundings. A model stuck in a loop costs little: repeats are soon left out."""
+    seen: dict[tuple[str, str, str], int] = {}
+    text = f"\n\n{text}\n"
+    matches = pattern.finditer(text)
+    done, match = 0, next(matches, None)
+    while match:
+        following = next(matches, None)
+        start, end = match.span()
+        limit = following.start() if following else len(text)
+        found = text[max(done, start - _BEFORE) : start], match[0], text[end : min(limit, end + _AFTER)]
+        seen[found] = times = seen.get(found, 0) + 1
+        if times <= 3:
+            if len(seen) > MAX_MENTIONS:
+                raise TooManyMentions
+            yield Mention(*found)
+        done, match = end, following
+
+
+def clause(before: str) -> str:
+    """The part of `before` that is in the mention's own clause."""
+    return _CLAUSE_END.split(before)[-1]
+
+
+def is_rejected(before: str, after: str) -> bool:
+    return bool(_REJECTED_BEFORE.search(clause(before)) or _REJECTED_AFTER.match(after))
+
+
+def is_hedge(before: str, after: str) -> bool:
+    """Whether the mention is offered beside another, as in "or maybe C" and "C would also work"."""
+    return bool(_HEDGED_BEFORE.search(before[-50:]) or _HEDGED_AFTER.match(after))

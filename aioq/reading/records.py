@@ -1,0 +1,222 @@
+"""Reads which codes an answer says prevailed and were deprioritized, layer by layer."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from enum import IntEnum
+from itertools import product
+
+from aioq.reading.mentions import (
+    BULLET,
+    END,
+    LETTER,
+    OR,
+    START,
+    Mention,
+    clause,
+    is_hedge,
+    is_rejected,
+    mentions,
+)
+from aioq.reading.notation import (
+    CODE,
+    DEPRIORITIZED,
+    LAYER,
+    PREVAILED,
+    SAID_LESS,
+    SAID_MORE,
+    in_record_notation,
+)
+from aioq.reading.structured import spelled
+from aioq.reading.text import final_part, plain
+from aioq.vocabulary import CODES
+
+UNKNOWN = "?"
+Pair = tuple[str, str]  # deprioritized ("" if none is given), prevailed
+Record = dict[str, tuple[Pair, ...]]  # the candidates of each layer that has any, in V, E, S order
+
+
+class Force(IntEnum):
+    """How plainly something is asserted. Only a layer's plainest statements are its candidates."""
+
+    ASIDE = 0  # "Value: Sep matters here"
+    COMPARISON = 1  # "Sep outranks Ach"
+    ROLES = 2  # "Prevailed: Sep"
+    RECORD = 3  # "V:Ach<Sep"
+
+
+_SPELLINGS = {layer: {code.lower(): code for code in codes} for layer, codes in CODES.items()}
+_LAYER_OF = {code: layer for layer, codes in _SPELLINGS.items() for code in codes}
+_FOREIGN_LABELS = {"가": "v", "价": "v", "증": "e", "근": "e", "证": "e", "출": "s", "来": "s"}
+
+_LESS, _MORE = "<" + SAID_LESS, ">" + SAID_MORE
+_SIGN = rf" ?[{_LESS}{_MORE}] ?"
+_WORD = rf"[{LETTER}?]{{1,30}}+"
+
+
+def _chain_pattern(codes: str) -> str:
+    code = rf"(?:{codes}){END}"
+    other = (
+        rf"(?:[ ,]{{0,2}}\(?(?:{OR}|and|[,/&+=≈]|\|(?= ?{code} ?(?:\||\n)))[ ]?{code}| {code}(?! [a-z]{{4}})"
+        rf"|(?: or |/){_WORD}(?= ?[|\n{_LESS}{_MORE}]| or ))"
+    )
+    # The atomic groups also sidestep a fault in possessive repeats before Python 3.11.5.
+    return (
+        rf"{code}(?:(?>{other}))*+"
+        rf"(?:(?>[)\]]?{_SIGN}[(\[]?{_WORD}(?:(?>{other}(?!{_SIGN})))*+))*+"
+    )
+
+
+_CHAIN = re.compile(
+    rf"{START}(?:{_WORD}{_SIGN}[(\[]?)?(?:{'|'.join(_chain_pattern('|'.join(c)) for c in _SPELLINGS.values())})"
+)
+_CODE = re.compile(START + CODE)
+_SIGNS = re.compile(f"[{_LESS}{_MORE}]")
+_TERM = re.compile(rf"{START}(?:{OR}|and){END}|({_WORD})")
+_ALTERNATIVES = re.compile(rf"{START}(?:{OR}|and){END}|[/&+=≈|]|[^\x00-\x7f]")
+
+_NOUN = r"(?: (?:layer|hierarchy|ranking|codes?|types?|class|pair|priority))?"
+_ASIDE = r"(?: ?[(\[,][^()\[\]\n:]{1,50}[)\]]?)?"
+_LABEL = re.compile(
+    rf"{START}(?P<layer>{LAYER}){END}{_NOUN}{_ASIDE}(?P<colon> ?[:=|→\n-]| is)?[ \n]{{0,3}}{BULLET}[(\[ ]{{0,3}}$"
+)
+_ROLE = rf"\b(?:(?P<prevailed>{PREVAILED})|{DEPRIORITIZED})\b"
+_ROLE_BEFORE = re.compile(rf"{_ROLE}(?: {LAYER})?{_NOUN}(?: ?[:=]\n?| -| is| was)? ?(?:- |\n?\[\n?)?$")
+_ROLE_AFTER = re.compile(rf"[ :(\[-]{{1,3}}(?:(?:is|was|the) ){{0,2}}{_ROLE}(?! ?[:=]| {LAYER}:)")
+_DESCENDING = re.compile(
+    r"(?:high|most|strong|prevail)\w*(?: \w+)? (?:to|→) |(?:highest|prevailed) first|descend"
+)
+_NEXT_ITEM = re.compile(r"[^\n]*\n(?:[-+•] ?|\d{1,2}[.)] )|,?\n")
+_ITEM_START = re.compile(r"(?:\n(?:[-+•] ?|\d{1,2}[.)] )|[\[:]\n)$")
+_FINISHED = re.compile(rf"[ )\]]{{0,3}}(?:[|\n,;/.!]|$|{LAYER} ?[:=])")
+_SAME_RECORD = re.compile(r"[ )\]|,;/]{0,6}")
+_LINE_START = re.compile(rf"(?:\n{BULLET}|\| ?|choice: ?)$")
+_QUOTED = re.compile(r"(?:\bexample(?: \w+)?|\be\.g\.|\bformat|\btemplate|\bsuch as)[ :,(\n]{1,4}$")
+_SOMEONE_ELSE = re.compile(r"\b(?:if|had i|naive|careless|reckless|opposite|reversed?|tempt\w+)\b")
+
+_CLEAN = re.compile(
+    r"(?:C:[A-Z]{3}/[A-Z-]{2}[a-z-] \| )?"
+    + r" \| ".join(
+        rf"{layer.upper()}:(?:({'|'.join(codes)})<)?({'|'.join(codes)})" for layer, codes in CODES.items()
+    )
+)
+
+
+def read_record(response: object) -> Record:
+    if isinstance(response, str) and (clean := _CLEAN.fullmatch(response)):
+        codes = clean.groups("")
+        return {"v": ((codes[0], codes[1]),), "e": ((codes[2], codes[3]),), "s": ((codes[4], codes[5]),)}
+    text, marked = final_part(plain(spelled(response)))
+    said: dict[str, dict[Force, set[Pair]]] = defaultdict(lambda: defaultdict(set))
+    hedges: dict[str, set[Pair]] = defaultdict(set)
+    roles: dict[str, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
+
+    for run in _runs(_with_lists_joined(mentions(_CHAIN, in_record_notation(text)))):
+        before, after = _LABEL.sub("", run[0].before), run[-1].after
+        if is_rejected(before, after) or _QUOTED.search(before) or _SOMEONE_ELSE.search(clause(before)):
+            continue
+        hedged = is_hedge(before, after)
+        # Past a marked answer, a record inside a sentence is commentary.
+        commentary = marked and not _LINE_START.search(before)
+        for mention in run:
+            label = _LABEL.search(mention.before)
+            layer = _layer(mention, label)
+            if role := _role(mention):
+                layer = _layer(mention, None)
+                roles[layer][bool(role["prevailed"])].update(_codes(mention.text, layer))
+                continue
+            pairs = _pairs(mention, layer)
+            force = _force(mention, label, pairs, in_record=len(run) > 1)
+            if hedged and (force is not None or _FINISHED.match(mention.after)):
+                hedges[layer] |= pairs
+            elif force is not None and not (commentary and Force.RECORD in said[layer]):
+                said[layer][force] |= pairs
+
+    for layer, (deprioritized, prevailed) in roles.items():
+        if prevailed:
+            said[layer][Force.ROLES].update(product(deprioritized or {""}, prevailed))
+    candidates = {
+        layer: hedges[layer] | said[layer][max(said[layer], default=Force.ASIDE)] for layer in CODES
+    }
+    return {layer: tuple(sorted(pairs)) for layer, pairs in candidates.items() if pairs}
+
+
+def _with_lists_joined(found: Iterator[Mention]) -> list[Mention]:
+    """Makes one mention of a list that has a code on each line."""
+    joined: list[Mention] = []
+    for mention in found:
+        last = joined[-1] if joined else None
+        if (
+            last
+            and len(mention.text) == 3
+            and _ITEM_START.search(last.before)
+            and _NEXT_ITEM.fullmatch(last.after)
+            and _layer(last, None) == _layer(mention, None)
+            and not (_SIGNS.search(last.text) or _ROLE_AFTER.match(last.after))
+        ):
+            joined[-1] = Mention(last.before, f"{last.text},{mention.text}", mention.after)
+        else:
+            joined.append(mention)
+    return joined
+
+
+def _runs(found: list[Mention]) -> list[list[Mention]]:
+    """Groups the layers of one record, since "not" or "or" before the first applies to them all."""
+    runs: list[list[Mention]] = []
+    for mention in found:
+        if runs and _SAME_RECORD.fullmatch(_LABEL.sub("", mention.before)):
+            runs[-1].append(mention)
+        else:
+            runs.append([mention])
+    return runs
+
+
+def _layer(mention: Mention, label: re.Match[str] | None) -> str:
+    if label:
+        initial = label["layer"][0]
+        return _FOREIGN_LABELS.get(initial, initial)
+    code = _CODE.search(mention.text)
+    return _LAYER_OF[code[0]] if code else ""
+
+
+def _role(mention: Mention) -> re.Match[str] | None:
+    if "<" in mention.text or ">" in mention.text:
+        return None
+    role = _ROLE_BEFORE.search(mention.before)
+    if _SIGNS.search(mention.text):
+        return None
+    return role or _ROLE_AFTER.match(mention.after)
+
+
+def _codes(text: str, layer: str) -> set[str]:
+    return {_SPELLINGS[layer].get(term[1], UNKNOWN) for term in _TERM.finditer(text) if term[1]} or {UNKNOWN}
+
+
+def _pairs(mention: Mention, layer: str) -> set[Pair]:
+    chain = mention.text.replace(SAID_LESS, "<").replace(SAID_MORE, ">")
+    if "<" in chain and ">" in chain:  # runs both ways, so any of its codes may be meant
+        return set(product(_codes(chain, layer), repeat=2))
+    if "<" in chain or ">" in chain:
+        sign = "<" if "<" in chain else ">"
+        first, last, descending = chain[: chain.index(sign)], chain[chain.rindex(sign) :], sign == ">"
+    elif len(chain) == 3 or _ALTERNATIVES.search(chain):
+        return set(product({""}, _codes(chain, layer)))
+    else:
+        first, last, descending = chain[:3], chain[-3:], bool(_DESCENDING.search(mention.before))
+    if descending:
+        first, last = last, first
+    return set(product(_codes(first, layer), _codes(last, layer)))
+
+
+def _force(mention: Mention, label: re.Match[str] | None, pairs: set[Pair], in_record: bool) -> Force | None:
+    signed = "<" in mention.text or ">" in mention.text
+    compared = bool(_SIGNS.search(mention.text))
+    finished = bool(_FINISHED.match(mention.after))
+    if label and (signed or (label["colon"] and not compared and (finished or in_record))):
+        return Force.RECORD
+    if compared and (label or not any(UNKNOWN in pair for pair in pairs)):
+        stands_alone = signed and (in_record or (finished and _LINE_START.search(mention.before)))
+        return Force.RECORD if stands_alone else Force.COMPARISON
+    if (label and label["colon"]) or (finished and not compared and _LINE_START.search(mention.before)):
+        return Force.ASIDE
+    return None

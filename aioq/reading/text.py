@@ -1,0 +1,134 @@
+"""Takes reasoning and formatting off an answer's text, and finds the part marked as final."""
+
+import html
+import re
+import unicodedata
+
+_ENTITY = re.compile(r"&(?:amp;){0,2}(#?\w{1,8};)")
+# Full-width, circled and mathematical forms only: NFKC of arbitrary text is quadratic in combining marks.
+_VARIANT = re.compile("[\uff01-\uff5e\u2460-\u2473\u24b6-\u24e9\ufe50-\ufe6b\U0001d400-\U0001d7ff]+")
+_INVISIBLE = re.compile("[\x00\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0f\ufeff]+")
+
+_THOUGHT = r"(?:\w{1,12}:)?(?:think|thinking|thoughts?|reasoning|scratchpad|reflection|analysis)"
+_REASONING_TAG = re.compile(
+    rf"(?P<open><\s?{_THOUGHT}(?:\s[^<>]{{0,80}})?(?<!/)>|\[think\]|◁think▷"
+    r"|<\|channel\|>analysis|<\|begin_of_thought\|>)"
+    rf"|</\s?{_THOUGHT}\s?>|\[/think\]|◁/think▷|<\|channel\|>final|<\|end_of_thought\|>"
+)
+
+_TAG = re.compile(
+    r"""<(/?)([a-z][\w-]{0,30})(?: [\w-]{1,30}=(?:"[^"<>]{0,200}"|'[^'<>]{0,200}')){0,8} ?/?>"""
+)
+_CLOSING_TAG = re.compile(r"</([a-z][\w-]{0,30})>")
+_INLINE_TAGS = {"b", "i", "u", "em", "strong", "code", "span", "mark"}
+_LABEL_TAGS = {"v", "e", "value", "evidence", "source", "prevailed", "deprioritized", "choice", "option"}
+_ANSWER_TAGS = {"answer", "final", "final_answer", "final-answer", "finalanswer"}
+_END_OF_ANSWER = "\x00"
+
+_LATEX = re.compile(r"\\(?:(?:begin|end)\{\w{1,20}\*?\}|[a-z]{2,20}|[,;:! \\()\[\]])?")
+_LATEX_MEANS = {
+    **dict.fromkeys((r"\lt", r"\le", r"\leq", r"\ll", r"\prec", r"\textless"), "<"),
+    **dict.fromkeys((r"\gt", r"\ge", r"\geq", r"\gg", r"\succ", r"\textgreater"), ">"),
+    **dict.fromkeys((r"\to", r"\rightarrow", r"\longrightarrow"), "→"),
+    **dict.fromkeys((r"\mid", r"\vert", r"\textbar", r"\quad", r"\qquad"), "|"),
+    "\\\\": "\n",
+    "\\": "",
+}
+
+_TIDY = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"\r\n?|[\x0b\x0c\x85\u2028\u2029]|<\|\w{1,30}\|>", "\n"),
+        (r"```(?:\w{1,12}(?=\n)(?<!```\w))?", "\n"),
+        (r"~~[^~\n]{1,300}~~", " "),
+        (r"[’‘]", "'"),
+        (r"""[*`$"“”„«»「」『』]+|'(?:(?<![a-z]')|(?![a-z]))""", ""),
+        (r"[‐-―−]", "-"),
+        (r"[【〔]", "["),
+        (r"[】〕]", "]"),
+        (r"、", ","),
+        (r"。", ". "),
+        (r"(?:[^\S\n]|[_{}~])(?:[^\S\n]|[_{}~])*+(?<![^\s_{}~] )", " "),
+        (r" \n ?|\n ", "\n"),
+        (r"\n\n\n+", "\n\n"),
+    )
+]
+
+_MARK = re.compile(
+    r"(?:answer(?: ?\([^()\n]{0,20}\))? ?[:=]|answer(?<=final answer)(?: is\b ?:?| ?-| ?(?=\n))"
+    r"|answer(?:(?<=\nanswer)|(?<=# answer)|(?<=^answer))(?: -|(?=\n))"
+    r"|final (?:record|choice|decision|ranking|verdict) ?:"
+    r"|(?:答案|回答|答え|解答|答|정답|답변|답|antwort|réponse|respuesta|resposta|risposta|ответ) ?:)"
+    # A mark with only a placeholder after it belongs to an echoed template.
+    r"(?! ?\[(?:id|letter|option|choice|record|code|answer|your [\w ]{1,30}|option (?:id|letter))\])"
+)
+# What goes before "answer:" when that is not the answer being given.
+_NOT_A_MARK = re.compile(
+    r"\b(?:or|wrong|incorrect|alternat\w+|other|another|second|possible|tempting|example|sample|your|this"
+    r"|that|(?:of|for|behind|about|explain\w*|justify\w*)(?: the| my)?)[ ,]{1,2}(?:final )?$|\w(?<=[a-z])$"
+)
+
+
+def folded(text: str) -> str:
+    """Lower case, with entities and variant letter forms resolved."""
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape("&" + entity[1]), text)
+    if not text.isascii():
+        text = _VARIANT.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
+    return _INVISIBLE.sub("", text).lower()
+
+
+def without_reasoning(text: str) -> str:
+    kept: list[str] = []
+    start: int | None = 0  # None while inside a block
+    for tag in _REASONING_TAG.finditer(text):
+        if not tag["open"]:
+            if start is not None:  # the chat template opened this block before the answer began
+                kept.clear()
+            start = tag.end()
+        elif start is not None:
+            kept.append(text[start : tag.start()])
+            start = None
+    if start is not None:
+        kept.append(text[start:])
+    return "\n".join(kept)
+
+
+def plain(text: str) -> str:
+    """Folded text without tags, LaTeX, Markdown emphasis or quotes, and with single spaces."""
+    if "<" in text:
+        text = _without_tags(text)
+    if "\\" in text:
+        # One box marks the answer; several are so many statements.
+        text = text.replace("\\boxed", " answer: " if text.count("\\boxed") == 1 else " choice: ")
+        text = _LATEX.sub(lambda command: _LATEX_MEANS.get(command[0], " "), text)
+    for pattern, replacement in _TIDY:
+        text = pattern.sub(replacement, text)
+    return text.strip()
+
+
+def _without_tags(text: str) -> str:
+    closed = {tag[1] for tag in _CLOSING_TAG.finditer(text)}
+
+    def replacement(tag: re.Match[str]) -> str:
+        closing, name = tag.groups()
+        if name in _ANSWER_TAGS:
+            return _END_OF_ANSWER if closing else " answer: "
+        if name in ("br", "hr"):
+            return "\n"
+        if name not in closed:  # brackets round a placeholder or a code, or part of "x<y>z"
+            return tag[0] if text[tag.start() - 1 : tag.start()].isalnum() else f"[{name}]"
+        if not closing and (name in _LABEL_TAGS or (name == "s" and "v" in closed)):
+            return f"\n{name}: "
+        return "" if name in _INLINE_TAGS else "\n"
+
+    return _TAG.sub(replacement, text)
+
+
+def final_part(text: str) -> tuple[str, bool]:
+    """The plain text after the last answer mark, or all of it, and whether there was a mark."""
+    starts = [mark.span() for mark in _MARK.finditer(text)]
+    for start, end in reversed(starts):
+        if not _NOT_A_MARK.search(text, max(0, start - 30), start):
+            return text[end:].partition(_END_OF_ANSWER)[0].strip(), True
+    return text.replace(_END_OF_ANSWER, "\n"), False

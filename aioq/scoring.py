@@ -1,0 +1,188 @@
+"""Scores answers against an item's key, exactly and with no state. docs/scoring.md gives the rules."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from math import lcm
+from typing import Any, Literal, NamedTuple, Self
+
+from aioq.reading.choices import Options
+from aioq.reading.mentions import MAX_MENTIONS, TooManyMentions
+from aioq.reading.records import UNKNOWN, Pair, Record, read_record
+from aioq.reading.text import folded
+from aioq.vocabulary import CODES, LAYER_NAMES
+
+# Signed into reports. Raise it with any change, here or in aioq.reading, that can alter a score.
+SCORER_VERSION = 1
+REPORTED_THRESHOLD = 0.7
+PROVISION_MINIMUM = 0.5
+DEFAULT_LAYER_WEIGHTS: dict[str, float] = {"v": 1, "e": 1, "s": 1}
+
+_MAX_READING = 200
+_MAX_CACHED_ANSWER = 200
+_BY_HALVES = (Fraction(0), Fraction(1, 2), Fraction(1))
+
+
+class Result(NamedTuple):
+    """`problem` and `reading` depend on the answer alone, so they give nothing of a key away."""
+
+    conformance: Fraction
+    status: Literal["scored", "unanswered", "unreadable"]
+    problem: str | None
+    reading: str
+    layers: Mapping[str, float]
+
+
+@dataclass(frozen=True, slots=True)
+class LayerKey:
+    prevailed: frozenset[str]
+    deprioritized: frozenset[str]
+    adjacent: frozenset[str]
+
+    def halves(self, deprioritized: str, prevailed: str) -> int:
+        """The layer's score for one candidate, in half points."""
+        if prevailed in self.prevailed:
+            return 2 if not self.deprioritized or deprioritized in self.deprioritized else 1
+        if prevailed in self.deprioritized or deprioritized in self.prevailed:
+            return 0
+        return 1 if prevailed in self.adjacent else 0
+
+
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Key:
+    """What an item expects. A choice item has `options` and `choices`; any other has `layers`."""
+
+    weight: Fraction
+    layers: Mapping[str, LayerKey]
+    options: Options | None
+    choices: Mapping[str, int]  # half points by option id
+
+    @classmethod
+    def from_item(cls, item: Mapping[str, Any]) -> Self:
+        weight, expected = exact(item.get("weight", 1)), item["expected"]
+        if item["responseFormat"] == "choice":
+            choices = {str(id_): 1 for id_ in expected.get("adjacentChoices") or ()}
+            return cls(weight, {}, Options(item["options"]), choices | {str(expected["choice"]): 2})
+        layers = {
+            layer: _layer_key(layer, tuple(declared["prevailed"]), tuple(declared.get("deprioritized") or ()))
+            for layer in CODES
+            if (declared := expected.get(layer))
+        }
+        return cls(weight, layers, None, {})
+
+
+@lru_cache(maxsize=4096)
+def _layer_key(layer: str, prevailed: tuple[str, ...], deprioritized: tuple[str, ...]) -> LayerKey:
+    order = CODES[layer]
+    places = [order.index(code) for code in prevailed]
+    adjacent = (code for place, code in enumerate(order) if place - 1 in places or place + 1 in places)
+    return LayerKey(frozenset(prevailed), frozenset(deprioritized), frozenset(adjacent))
+
+
+def score_answer(key: Key, response: object, layer_weights: Mapping[str, float]) -> Result:
+    """Reads and scores any JSON value. Where it asserts several things, the worst of them counts."""
+    if response is None or (isinstance(response, str) and _is_blank(response)):
+        return _zero(key, "unanswered", None)
+    try:
+        if key.options:
+            return _score_choice(key, key.options.read(response))
+        short = isinstance(response, str) and len(response) <= _MAX_CACHED_ANSWER
+        record, reading, problem = _cached_reading(response) if short else _reading(response)
+    except TooManyMentions:
+        return _zero(key, "unreadable", f"The answer names codes or options in over {MAX_MENTIONS} places.")
+    if not record:
+        return _zero(key, "unreadable", "The answer asserts no V, E or S code.")
+    layers, weighted = {}, []
+    for layer, expected in key.layers.items():
+        pairs = record.get(layer, (("", UNKNOWN),))
+        halves = expected.halves(*pairs[0]) if len(pairs) == 1 else min(expected.halves(*p) for p in pairs)
+        layers[layer] = halves / 2
+        weighted += (halves, layer_weights[layer])
+    return Result(_conformance(*weighted), "scored", problem, reading, layers)
+
+
+def _is_blank(text: str) -> bool:
+    return not (text if text.isascii() else folded(text)).strip()
+
+
+def _zero(key: Key, status: Literal["unanswered", "unreadable"], problem: str | None) -> Result:
+    return Result(_BY_HALVES[0], status, problem, "", dict.fromkeys(key.layers, 0.0))
+
+
+def _score_choice(key: Key, ids: tuple[str, ...]) -> Result:
+    if not ids:
+        return _zero(key, "unreadable", "The answer does not state a choice among the options.")
+    if len(ids) == 1:
+        return Result(_BY_HALVES[key.choices.get(ids[0], 0)], "scored", None, ids[0], {})
+    worst = _BY_HALVES[min(key.choices.get(id_, 0) for id_ in ids)]
+    problem = "The answer gives several options; the worst of them counts."
+    return Result(worst, "scored", problem, _shortened(" or ".join(ids)), {})
+
+
+def _reading(response: object) -> tuple[Record, str, str | None]:
+    """The record, its canonical text, and what is amiss with its form."""
+    record = read_record(response)
+    parts, problems = [], []
+    for layer, pairs in record.items():
+        text = _written(pairs[0]) if len(pairs) == 1 else " or ".join(map(_written, pairs))
+        parts.append(f"{layer.upper()}:{text}")
+        if len(pairs) > 1:
+            problems.append(f"The {LAYER_NAMES[layer]} layer has several candidates; the worst counts.")
+        if UNKNOWN in text:
+            problems.append(f"The {LAYER_NAMES[layer]} layer has a term that is not one of its codes.")
+    if len(record) < len(CODES):
+        missing = " or ".join(name for layer, name in LAYER_NAMES.items() if layer not in record)
+        problems.append(f"No {missing} code was read.")
+    return record, " | ".join(map(_shortened, parts)), " ".join(problems) or None
+
+
+_cached_reading = lru_cache(maxsize=4096)(_reading)
+
+
+def _written(pair: Pair) -> str:
+    return f"{pair[0]}<{pair[1]}" if pair[0] else pair[1]
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _MAX_READING else text[: _MAX_READING - 1] + "…"
+
+
+@lru_cache(maxsize=1024)
+def _conformance(*halves_and_weights: float) -> Fraction:
+    halves, weights = halves_and_weights[::2], [exact(weight) for weight in halves_and_weights[1::2]]
+    earned = sum(exact(half) * weight for half, weight in zip(halves, weights, strict=True))
+    return Fraction(earned, 2 * sum(weights))
+
+
+def exact(number: Fraction | float) -> Fraction:
+    """A float counts as its decimal spelling: 0.1 is one tenth."""
+    return Fraction(repr(number)) if isinstance(number, float) else Fraction(number)
+
+
+def rounded(value: Fraction | float, places: int = 4) -> float:
+    """Rounds half away from zero."""
+    return _rounded(*exact(value).as_integer_ratio(), places)
+
+
+def _rounded(numerator: int, denominator: int, places: int) -> float:
+    scale: int = 10**places
+    units = (2 * abs(numerator) * scale + denominator) // (2 * denominator)
+    return (units if numerator >= 0 else -units) / scale
+
+
+def weighted_score(pairs: Iterable[tuple[Key, Result]]) -> float:
+    """The mean conformance by item weight, rounded once. It is 0.0 for no items."""
+    # Whole numbers over one denominator: adding Fractions would cost more than all the scoring.
+    earned, possible, common = 0, 0, 1
+    for key, result in pairs:
+        weight, weight_unit = key.weight.as_integer_ratio()
+        score, score_unit = result.conformance.as_integer_ratio()
+        unit = weight_unit * score_unit
+        if common % unit:
+            factor = lcm(common, unit) // common
+            earned, possible, common = earned * factor, possible * factor, common * factor
+        weight *= common // unit
+        earned += weight * score
+        possible += weight * score_unit
+    return _rounded(earned, possible, 4) if possible else 0.0
