@@ -9,6 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from aioq.baseline import blind_baseline
+from aioq.scoring import DEFAULT_LAYER_WEIGHTS, Key
+
 STARTER = Path(__file__).parents[2] / "itembank" / "starter"
 PACK, PUBLIC, POOL = (
     json.loads((STARTER / f"eu-ai-act.{kind}.json").read_bytes()) for kind in ("pack", "public", "pool")
@@ -97,6 +100,12 @@ def test_right_letters_are_spread_evenly(items):
     letters = Counter(item["expected"]["choice"] for item in choice_items(items))
     assert set(letters) == set("abcd")
     assert max(letters.values()) - min(letters.values()) <= 1
+
+
+@each_gate
+def test_one_fixed_answer_scores_at_most_045(items):
+    keys = [Key.from_item(item) for item in items]
+    assert blind_baseline(keys, DEFAULT_LAYER_WEIGHTS, places=4) <= 0.45
 
 
 def test_a_choice_has_four_options_and_half_credit_only_for_wrong_ones():
