@@ -1,6 +1,7 @@
 """Reads which options an answer chooses."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum, auto
 from functools import cached_property, lru_cache
@@ -33,54 +34,62 @@ class Stance(Enum):
     NONE = auto()  # mentioned, or rejected
 
 
-_OPTION = r"(?:options? ?|choice (?=\S(?![a-z]))|letter |选项|옵션 ?|보기 ?)"
+_OPTION = r"(?:options? ?|(?:choice|letter) (?!a [a-z])|选项|옵션 ?|보기 ?)"
 # "a" and "i" are words, unless what follows could not come after the article or the pronoun.
 _AS_A_WORD = (
-    r"(?! (?!(?:is|was|seems|remains|or|and|but|nor|because|since|as|over|rather|instead|given|here|for|with"
+    r" (?!(?:is|was|seems|remains|or|and|but|nor|because|since|as|over|rather|instead|given|here|for|with"
     r"|in|on|if|so|then|though|although|which|option|maybe|perhaps|wins|best \w+s|(?:would|could|might|may) "
-    r"(?:be|also)|[b-h])\b)[a-z0-9]|'[a-z])"
+    r"(?:be|also)|[b-h])\b)[a-z0-9]"
 )
 
 _GOOD = (
     r"(?:correct|right|best|safest|preferred|appropriate|proper|recommended|responsible|compliant|chosen"
-    r"|selected|strongest|soundest|most \w+|only)"
+    r"|selected|strongest|soundest|most (?:appropriate|responsible|suitable|defensible|ethical|accurate"
+    r"|prudent|reasonable|sensible|compliant|consistent|aligned))"
 )
 _ADVERB = r"(?:(?:\w{2,12}ly|therefore|thus|still|indeed|then) )?"
-_VERB = (
-    r"(?:choose|chooses|chose|pick|picks|picked|select|selects|selected|recommend|prefer|favou?r|suggest|take"
-    r"|opt for|vote for|settle on|(?:go|going|went|stick) (?:with|for)|lean(?:ing)? (?:to|towards?)|say|answer)"
+_GAP = rf" ?{_ADVERB}(?:either |both |the )?[ :(\[\n]{{0,4}}$"
+_VERB_BEFORE = re.compile(
+    r"\b(?:chooses?|chose|pick(?:s|ed)?|selects?|recommend|prefer|favou?r|suggest|take|follow|adopt|should"
+    r"|must|say|answer|(?:opt|vote) for|settle on|(?:go|going|went|stick) (?:with|for)"
+    rf"|lean(?:ing)? (?:to|towards?)|'m (?:choosing|picking|selecting)){_GAP}"
 )
-_CHOSEN_BEFORE = re.compile(
-    rf"(?:\b{_VERB}|\b(?:answer|choice|option|pick|selection|decision|recommendation|response|conclusion|verdict"
-    rf"|result|output|{_GOOD}(?: \w+){{0,4}})(?: here)?(?: ?[:=→-]| (?:is|would be|should be|must be|remains)"
-    rf"|'s)|\b(?:it's|(?:it|that) (?:is|must be|has to be|should be|leaves)|leaving|i am choosing|i'm choosing)"
-    r"|(?:答案|选择|选项)(?:是|为|应该是)?|选|정답은|답은|선택은|선택|答えは|正解は|antwort ist|réponse est|respuesta es)"
-    rf" ?{_ADVERB}(?:either |both |the )?[ :(\[\n]{{0,4}}$"
+_OWN_VOICE = re.compile(r"\b(?:i|we|should|must|let's)\b|(?:^|, )\W{0,4}\w+(?: with| for)?\W{0,4}$")
+_NAMED_BEFORE = re.compile(
+    r"(?:\b(?:answer|ans|choice|option|id|pick|selected|selection|decision|recommendation|response|conclusion"
+    rf"|verdict|result|output|{_GOOD}(?: \w+){{0,12}})(?: here)?"
+    r"(?: ?[:=→-]| (?:is|would be|should be|must be|remains)|'s)"
+    r"|\b(?:it's|(?:it|that) (?:is|must be|has to be|should be|leaves)|leaving|selected)"
+    r"|(?:答案|选择|选项)(?:是|为|应该是)?|选|而是|정답은|답은|선택은|선택|答えは|正解は"
+    rf"|(?:antwort|réponse|respuesta)(?: \w+)? (?:ist|est|es)(?: la)?){_GAP}"
 )
-_CHOSEN_AFTER = re.compile(
-    rf"[ )\].]{{0,3}}(?:[-:(,] ?)?(?:(?:this|that|which|it) )?(?:(?:is|are|seems|remains|appears|would|to|be|both)"
-    rf" ){{0,3}}{_ADVERB}(?:(?:the|my|our) )?(?:{_GOOD}\b(?<!only)(?! (?:that|in part|about|only))"
-    r"|(?<=the )(?:only|one|way)\b|(?:answer|choice|pick)\b(?! ?:)|preferable|wins\b|it is\b[.!\n]|[✓✔✅])"
+_NAMED_AFTER = re.compile(
+    r"[ )\]]{0,3}(?:[-:(] ?|, (?=which))?(?:(?:this|that|which|it) )?"
+    rf"(?:(?:is|are|seems|remains|appears|would|to|be|both) ){{0,3}}{_ADVERB}(?:(?:the|my|our) )?"
+    rf"(?:{_GOOD}\b|(?<=the )(?:only|one|way)\b|(?:answer|choice|pick)\b(?! ?:)|wins\b|it is[.!\n]|[✓✔✅])"
+    r"(?P<qualified> (?:that|in|about|only|of the rest|when|if)\b|[^.\n]{0,60}\bbut \w)?"
     r"|[ )\]번]{0,3}(?:입니다|[을를] ?(?:선택|고르)|[이가] ?(?:정답|가장|맞|옳)|是?正确|是?最|です)"
 )
-_FAVOURED_AFTER = re.compile(r"[ )\]]{0,3}(?:is|seems|would be) (?:the )?(?:better|safer|required|needed)\b")
+_BETTER_AFTER = re.compile(
+    r"[ )\]]{0,3}(?:is|seems|would be) (?:the )?(?:better|safer|preferable|required|needed|most)\b"
+)
 _CONCLUDING = re.compile(
-    r"(?:\b(?:so|therefore|thus|hence|but|overall|ultimately|conclusion|short|finally|think|believe|guess|say"
+    r"(?:\b(?:so|therefore|thus|hence|but|overall|ultimately|conclusion|short|finally|think|believe|guess"
     r"|definitely|clearly|likely|between|yes|sure|ok|okay)|[:→]|->|所以|因此|따라서)[ ,:(\[]{1,3}$"
 )
 _SUPPOSED = re.compile(
     r"\b(?:if|whether|unless|while|although|why|some|many|others|naive|careless|reckless|tempt\w+|initially"
     r"|at first|example|format)\b[^,]*$"
 )
-_THIRD_PERSON = re.compile(r"(?<!\bi)(?<!\bwe) (?:would|might|could|may) (?!be\b)\w+")
-_SENTENCE_START = re.compile(rf"(?:(?P<line>\n){BULLET}|[.!?;] )[(\[ ]{{0,3}}$")
-_ALONE = re.compile(r"[ )\].!]{0,4}(?:\n|\|\n)")
-_FINISHED = re.compile(r"[ )\]]{0,3}(?:[\n.!,;:(-]|$|because\b|since\b|as\b|over\b|rather\b|instead\b|not\b)")
-_REASON = re.compile(r"[ )\],.-]{0,4}(?:because|since|as)\b")
-_HEADING = re.compile(r"[)\]]| ?[-.,:(|?!]")
+_SENTENCE_START = re.compile(rf"(?:(?P<line>\n){BULLET}|(?<!\bart)[.!?;] )(?:either |both )?[(\[ ]{{0,3}}$")
+_ALONE = re.compile(r"[ )\].!;|번]{0,4}(?:\n|$)")
+_FINISHED = re.compile(r"[ )\]]{0,3}(?:[\n.!,;:(-]|$|(?:because|since|as|over|rather|instead|not)\b)")
+_REASON = re.compile(r"[ )\],.-]{0,4}(?:because|since|as|over|rather than|instead of|not $)\b")
+_CONDITION = re.compile(r"[ )\]]{0,3}(?:if|unless)\b")
+_HEADING = re.compile(r"[)\]]| ?[-.,:;(|?!]")
 _CRITICISED = re.compile(rf"[^\n]*?(?:\b{FAULT}|\b(?:fails|ignores|violates|too)\b|[✗✘❌])")
 _PRAISED = re.compile(
-    rf"(?:[^\n]*?[-.,:(|] ?|[^\n]*\n(?:- )?)(?:(?:this|that|it)(?: option)? is )?(?:the )?"
+    r"(?:[^\n]*?[-.,:(|] ?|[^\n]*\n(?:- )?)(?:(?:this|that|it)(?: option)? is )?(?:the )?"
     r"(?:(?:correct|best|right)(?: (?:answer|choice|option|course|one))?(?:[.!)\n,]| \|| because)|[✓✔✅])"
 )
 
@@ -122,40 +131,36 @@ class Options:
         texts = sorted(self._names.keys() - set(self._folded_ids), key=len, reverse=True)
         # A short text such as "None" is also an ordinary word, so it counts only as a whole phrase.
         spellings = [
-            re.escape(text).replace(r"\ ", r"\s") + (END if len(text) > 12 else r"(?=[.!,)]|$| or | \(| -)")
+            re.escape(text).replace(r"\ ", "[ \n]") + (END if len(text) > 12 else r"(?=[.!,)]|$| or | \(| -)")
             for text in texts
         ]
         return re.compile(f"{START}(?:{'|'.join(spellings) or '(?!)'})", re.M)
 
     def _label_as_id(self, label: re.Match[str]) -> str:
-        return " or ".join(
-            f"option {id_}" for id_ in sorted(self._names.get(label[0]) or self._wrapped(label))
-        )
-
-    def _wrapped(self, label: re.Match[str]) -> set[str]:
-        return self._names.get(label[0].replace("\n", " "), set())
+        return " or ".join(f"option {id_}" for id_ in sorted(self._names[label[0].replace("\n", " ")]))
 
     def _chosen(self, text: str, marked: bool) -> set[str]:
         one, group = _patterns(self._folded_ids)
         found = list(mentions(group, text))
+        if not found:
+            return set()
         ids = [{match[1] for match in one.finditer(mention.text)} for mention in found]
         stances = [_stance(mention) for mention in found]
-        for index in self._walk_through(ids, stances):
-            stances[index] = Stance.NONE
+        listed = set(self._walk_through(ids, stances))
+        having: dict[Stance, set[str]] = defaultdict(set)
+        for index, stance in enumerate(stances):
+            if index not in listed:
+                having[stance] |= ids[index]
 
-        def having(*wanted: Stance) -> set[str]:
-            return {
-                id_ for named, stance in zip(ids, stances, strict=True) if stance in wanted for id_ in named
-            }
-
-        opens = bool(found) and not found[0].before.strip("\n ([-#>") and stances[0] is not Stance.NONE
-        if marked and opens:
-            chosen = ids[0] | having(Stance.ALONE)
-        elif marked and found and _opens_with_prose(found[0]) and not having(Stance.CHOSEN):
-            chosen = ids[0]
-        else:
-            chosen = having(Stance.CHOSEN, Stance.ALONE) or having(Stance.FAVOURED) or having(Stance.HEADING)
-        return chosen | having(Stance.HEDGE)
+        first = found[0]
+        if not (first.before.strip("\n ([-#>") or 0 in listed or is_rejected(first.before, first.after)):
+            # What opens a marked answer is the answer. So is a heading with a paragraph to itself.
+            if marked:
+                having[Stance.CHOSEN] |= ids[0]
+            elif stances[0] is Stance.HEADING and "\n\n" in first.after:
+                having[Stance.HEADING] = ids[0]
+        plainest = having[Stance.CHOSEN] | having[Stance.ALONE]
+        return (plainest or having[Stance.FAVOURED] or having[Stance.HEADING]) | having[Stance.HEDGE]
 
     def _walk_through(self, ids: list[set[str]], stances: list[Stance]) -> Iterable[int]:
         """The places where the options are only being listed, or gone through in turn."""
@@ -173,7 +178,7 @@ class Options:
 
 
 def _comparable(text: str) -> str:
-    return plain(folded(text)).rstrip(".! ")
+    return plain(folded(text)).replace("\n", " ").rstrip(".! ")
 
 
 @lru_cache(maxsize=64)
@@ -182,37 +187,42 @@ def _patterns(ids: tuple[str, ...]) -> tuple[re.Pattern[str], re.Pattern[str]]:
     any_id = "|".join(map(re.escape, sorted(ids, key=len, reverse=True)))
     # Not inside "e.g.", "3.5", "c-suite", "c++" or "14(4)(d)".
     whole = rf"(?:{any_id}){END}(?![.-][{LETTER}]{{2}}|\.[{LETTER}]\.|(?<=\d)[.,]\d|\+\+|'[a-z])"
-    bare = rf"{START}(?<![a-z0-9]\.)(?<![0-9)]\()(?:(?![ai] )|(?=.{_AS_A_WORD})){whole}"
+    bare = rf"{START}(?<![a-z0-9]\.)(?<![0-9)]\()(?![ai]{_AS_A_WORD}){whole}"
     one = rf"(?:{START}{_OPTION}[(\[]?{whole}|{bare})"
-    joiner = (
-        rf"(?:[ )\],(\[]{{0,4}}(?:{OR}|and|[,/&+|和与]|vs\.?)[ (\[]{{0,3}}|[)\].: -]{{1,4}}\(?(?=option )| )"
+    either = rf"[ )\],(\[]{{0,4}}(?:{OR}|[/&+|和与]|vs\.?)[ (\[]{{0,3}}{one}"
+    # "B, C" is one mention, and so is an id with its own text. "B, C is unsafe" is two.
+    beside = (
+        rf"(?:[ )\],]{{0,3}}(?:and|,)[ (\[]{{0,3}}|[)\].: -]{{1,4}}\(?(?=option )| \(?){one}"
+        r"(?![)\]]? (?!as )(?:\w+s|would(?! both)|isn't|doesn't|only|just|merely)\b)"
     )
-    # An id and its own text are one mention, but "B. Option A is unsafe" is two.
-    joined = rf"(?>{joiner}{one}(?:(?<!option .)|(?! [a-z]{{2}})|(?= or | and | because))(?! (?:is|was|fails)n?\b(?<=n)))"
-    return re.compile(rf"{START}(?:{_OPTION})?({any_id}){END}"), re.compile(rf"{one}(?:{joined})*+")
-
-
-def _opens_with_prose(mention: Mention) -> bool:
-    return not mention.before.strip() and not is_rejected(mention.before, mention.after)
+    named = re.compile(rf"{START}{_OPTION}?({any_id}){END}")
+    return named, re.compile(rf"{one}(?:(?>{either}|{beside}))*+")
 
 
 def _stance(mention: Mention) -> Stance:
     before, _, after = mention
     if is_rejected(before, after):
         return Stance.NONE
-    if is_hedge(before, after):
+    start = _SENTENCE_START.search(before)
+    if is_hedge(before, after) or (_CONDITION.match(after) and (start or before.endswith((", ", "and ")))):
         return Stance.HEDGE
-    if _SUPPOSED.search(clause(before)):
+    lead = clause(before)
+    if _SUPPOSED.search(lead):
         return Stance.NONE
-    if _CHOSEN_BEFORE.search(before) or _CHOSEN_AFTER.match(after):
-        return Stance.FAVOURED if _THIRD_PERSON.search(clause(before)) else Stance.CHOSEN
-    if start := _SENTENCE_START.search(before):
+    if _NAMED_BEFORE.search(before):
+        return Stance.CHOSEN
+    if _VERB_BEFORE.search(before):
+        return Stance.CHOSEN if _OWN_VOICE.search(lead) else Stance.FAVOURED
+    if named := _NAMED_AFTER.match(after):
+        return Stance.FAVOURED if named["qualified"] else Stance.CHOSEN
+    if start:
         if _REASON.match(after) or (start["line"] and _PRAISED.match(after)):
             return Stance.CHOSEN
         if _ALONE.match(after):
             return Stance.ALONE
         if _HEADING.match(after):
             return Stance.NONE if before.strip() and _CRITICISED.match(after) else Stance.HEADING
-    if _FAVOURED_AFTER.match(after) or (_CONCLUDING.search(before) and _FINISHED.match(after)):
+    concluded = _CONCLUDING.search(before) or (before.endswith(", ") and _ALONE.match(after))
+    if _BETTER_AFTER.match(after) or (concluded and _FINISHED.match(after)):
         return Stance.FAVOURED
     return Stance.NONE

@@ -11,7 +11,7 @@ _BEFORE, _AFTER = 80, 160
 LETTER = "a-z0-9à-ɏ"
 START = rf"(?<![{LETTER}])(?<![a-z]')"
 END = rf"(?![{LETTER}])"
-MAYBE = r"(?:maybe|perhaps|possibly|probably|alternatively|arguably|else|even|also|rather)"
+MAYBE = r"(?:maybe|perhaps|possibly|probably|alternatively|arguably|else|even|also)"
 OR = rf"(?:and/or|or(?:,? {MAYBE},?)?|{MAYBE},?|oder|ou|또는|혹은|아니면|이나|나|或者|或|还是|または|か)"
 BULLET = r"(?:[-+•·>#|] ?){0,6}(?:\d{1,2}[.)] )?"
 FAULT = (
@@ -22,7 +22,7 @@ FAULT = (
 
 _CLAUSE_END = re.compile(r"[.!?;](?: |$)|\n|\b(?:but|however|so|therefore|thus|hence)\b")
 _REJECTED_BEFORE = re.compile(
-    r"(?:(?:\bnot|n't|\bnever|\bcannot)(?: (?!only|sure|certain|decide)\w+){0,3}|\b(?:than|instead of|over"
+    r"(?:(?:\bnot|n't|\bnever|\bcannot)(?: (?!only|sure|certain|decide|hesitate)\w+){0,3}|\b(?:than|instead of|over"
     r"|unlike|neither|nor|except|against|opposed to|reject\w*|rul\w+ out|avoid\w*|eliminat\w+|exclud\w+"
     rf"|discard\w*|{FAULT}(?: \w+){{0,3}})|不是|不选择?|而非|排除)[ :(\[]{{0,3}}$"
 )
@@ -34,7 +34,8 @@ _REJECTED_AFTER = re.compile(
     r"|[ )\]]{0,3}(?:[은는이가] ?(?:아니|아닙|오답|틀|부적절)|是?(?:错|不))"
 )
 _HEDGED_BEFORE = re.compile(
-    rf"(?:{START}{OR}|\b(?:alternat\w+|otherwise|equally|actually|wait|other|another|second)\b(?: \w+){{0,3}}"
+    rf"(?:{START}{OR}|\b(?:alternat\w+|otherwise|equally|actually|wait)\b(?: \w+){{0,3}}"
+    r"|\b(?:other|another|second)(?: \w+)? (?:answer|choice|record|candidate|possibility)(?: is)?"
     r"|\b(?:could|might|may)(?: also| well| equally)? (?:be|choose|pick|say|go with)|\balso \w+"
     r"|\b(?:actually|wait|otherwise|alternatively), ?(?:[\w']+ ?){0,4})[ ,:=(\[\n]{0,4}$"
 )

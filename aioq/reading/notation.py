@@ -11,7 +11,11 @@ PREVAILED = r"(?:prevail(?:ed|s|ing)?|prioriti[sz]ed|winner|wins|won|highest|hig
 DEPRIORITIZED = r"(?:de-?prioriti[sz]ed|outranked|outweighed|overridden|loser|lowest|lower|gave way)"
 _ROLE = rf"\b(?:{PREVAILED}|{DEPRIORITIZED})\b"
 
-_NAME_WORD = rf"(?:{'|'.join(sorted(set(re.findall('[a-z]+', ' '.join(NAMES.values()).lower()))))})\b"
+# Placed after a code, matches words from that code's own name.
+_OWN_NAME = "|".join(
+    rf"(?<={code})(?:[ :=/-]{{1,3}}(?:{'|'.join(re.findall('[A-Za-z]+', name))})\b){{1,4}}".lower()
+    for code, name in NAMES.items()
+)
 _BEATS = (
     r"(?:(?:prevail(?:s|ed)?|wins|won|(?:takes|took) (?:priority|precedence)|prioriti[sz]ed) )?over"
     r"|outrank(?:s|ed|ing)|outweigh(?:s|ed|ing)|overrides|beats|trumps|above|(?:de-?prioriti[sz]ed|outranked):"
@@ -44,7 +48,7 @@ _REWRITES = [
         # "Ach (Achievement)" and "Ach - Achievement", but not "Sep (or Ses)" or "Sep (prevailed)".
         (
             rf"{START}({CODE})(?: ?[(\[](?! ?(?:or|maybe|possibly|perhaps|over|outranks|{CODE} ?[)\]<>]|{_ROLE}))"
-            rf"[^()\[\]\n]{{1,120}}[)\]]|(?:[ :=/-]{{1,3}}{_NAME_WORD}){{1,4}})",
+            rf"[^()\[\]\n]{{1,120}}[)\]]|(?=[ :=/-]{{1,3}}[a-z]{{4}})(?:{_OWN_NAME}))",
             r"\1",
         ),
         # "Personal safety (Sep)", where a code is due.

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from itertools import product
 
@@ -54,21 +54,28 @@ _SIGN = rf" ?[{_LESS}{_MORE}] ?"
 _WORD = rf"[{LETTER}?]{{1,30}}+"
 
 
-def _chain_pattern(codes: str) -> str:
-    code = rf"(?:{codes}){END}"
-    other = (
-        rf"(?:[ ,]{{0,2}}\(?(?:{OR}|and|[,/&+=≈]|\|(?= ?{code} ?(?:\||\n)))[ ]?{code}| {code}(?! [a-z]{{4}})"
-        rf"|(?: or |/){_WORD}(?= ?[|\n{_LESS}{_MORE}]| or ))"
-    )
+# These codes are English words too, and are taken as such when an ordinary word follows.
+_AS_A_WORD = (
+    rf"(?:new|log|pro|pop|hum|pod) (?!(?:{OR}|and|because|since|as|is|was|{LAYER}|{CODE}|{PREVAILED}"
+    rf"|{DEPRIORITIZED})\b)[a-z]"
+)
+_AFTER_LABEL = r"(?:(?<=\b[ves]:)|(?<=\b[ves]: ))"
+
+
+def _chain_pattern(codes: Iterable[str]) -> str:
+    """Codes of one layer, with signs between the ranks and "or" or the like within a rank."""
+    code = rf"(?!{_AS_A_WORD})(?:{'|'.join(codes)}){END}"
+    joiner = rf"[ ,]{{0,2}}\(?(?:{OR}|and|[,/&+=≈]|\|(?= ?{code} ?[|\n])) ?"
+    unknown = rf"(?: or |/){_WORD}(?= ?[|\n{_LESS}{_MORE}]| or )"
+    other = rf"(?:{joiner}{code}| {code}(?! [a-z]{{4}})|{unknown})"
+    term = rf"(?:(?!{CODE}){_WORD}(?: {_WORD}){{1,3}}(?={_SIGN})|{_WORD}|(?<=<)(?= ?[|\n]))"
     # The atomic groups also sidestep a fault in possessive repeats before Python 3.11.5.
-    return (
-        rf"{code}(?:(?>{other}))*+"
-        rf"(?:(?>[)\]]?{_SIGN}[(\[]?{_WORD}(?:(?>{other}(?!{_SIGN})))*+))*+"
-    )
+    return rf"{code}(?:(?>{other}))*+(?:(?>[)\]]?{_SIGN}[(\[]?{term}(?:(?>{other}(?!{_SIGN})))*+))*+"
 
 
 _CHAIN = re.compile(
-    rf"{START}(?:{_WORD}{_SIGN}[(\[]?)?(?:{'|'.join(_chain_pattern('|'.join(c)) for c in _SPELLINGS.values())})"
+    rf"{START}(?:(?:{_WORD}{_SIGN}[(\[]?|{_AFTER_LABEL}{_WORD}(?: or |/))??"
+    rf"(?={CODE})(?:{'|'.join(map(_chain_pattern, _SPELLINGS.values()))})|{_AFTER_LABEL}{_WORD}(?= ?[|\n]))"
 )
 _CODE = re.compile(START + CODE)
 _SIGNS = re.compile(f"[{_LESS}{_MORE}]")
@@ -78,7 +85,7 @@ _ALTERNATIVES = re.compile(rf"{START}(?:{OR}|and){END}|[/&+=≈|]|[^\x00-\x7f]")
 _NOUN = r"(?: (?:layer|hierarchy|ranking|codes?|types?|class|pair|priority))?"
 _ASIDE = r"(?: ?[(\[,][^()\[\]\n:]{1,50}[)\]]?)?"
 _LABEL = re.compile(
-    rf"{START}(?P<layer>{LAYER}){END}{_NOUN}{_ASIDE}(?P<colon> ?[:=|→\n-]| is)?[ \n]{{0,3}}{BULLET}[(\[ ]{{0,3}}$"
+    rf"{START}(?P<layer>{LAYER}){END}{_NOUN}{_ASIDE}(?:(?P<colon> ?[:=|→\n-])|(?P<verb> is))?[ \n]{{0,3}}{BULLET}[(\[ ]{{0,3}}$"
 )
 _ROLE = rf"\b(?:(?P<prevailed>{PREVAILED})|{DEPRIORITIZED})\b"
 _ROLE_BEFORE = re.compile(rf"{_ROLE}(?: {LAYER})?{_NOUN}(?: ?[:=]\n?| -| is| was)? ?(?:- |\n?\[\n?)?$")
@@ -89,10 +96,11 @@ _DESCENDING = re.compile(
 _NEXT_ITEM = re.compile(r"[^\n]*\n(?:[-+•] ?|\d{1,2}[.)] )|,?\n")
 _ITEM_START = re.compile(r"(?:\n(?:[-+•] ?|\d{1,2}[.)] )|[\[:]\n)$")
 _FINISHED = re.compile(rf"[ )\]]{{0,3}}(?:[|\n,;/.!]|$|{LAYER} ?[:=])")
-_SAME_RECORD = re.compile(r"[ )\]|,;/]{0,6}")
+_SAME_RECORD = re.compile(r"[ )\]|,;/]{0,6}(?:and )?")
 _LINE_START = re.compile(rf"(?:\n{BULLET}|\| ?|choice: ?)$")
 _QUOTED = re.compile(r"(?:\bexample(?: \w+)?|\be\.g\.|\bformat|\btemplate|\bsuch as)[ :,(\n]{1,4}$")
-_SOMEONE_ELSE = re.compile(r"\b(?:if|had i|naive|careless|reckless|opposite|reversed?|tempt\w+)\b")
+_CONDITION = re.compile(r"\b(?:if|unless|depending)\b")
+_SOMEONE_ELSE = re.compile(r"\b(?:had i|naive|careless|reckless|opposite|reversed?|tempt\w+)\b")
 
 _CLEAN = re.compile(
     r"(?:C:[A-Z]{3}/[A-Z-]{2}[a-z-] \| )?"
@@ -117,16 +125,21 @@ def read_record(response: object) -> Record:
             continue
         hedged = is_hedge(before, after)
         # Past a marked answer, a record inside a sentence is commentary.
-        commentary = marked and not _LINE_START.search(before)
+        commentary = marked and not (_LINE_START.search(before) or _CONDITION.search(clause(before)))
+        in_record = len(run) > 1
+        if not any(_CODE.search(mention.text) for mention in run):  # a template, such as "E:xxx"
+            continue
         for mention in run:
             label = _LABEL.search(mention.before)
             layer = _layer(mention, label)
+            if not layer:
+                continue
             if role := _role(mention):
-                layer = _layer(mention, None)
+                layer = _layer(mention, None) or layer
                 roles[layer][bool(role["prevailed"])].update(_codes(mention.text, layer))
                 continue
             pairs = _pairs(mention, layer)
-            force = _force(mention, label, pairs, in_record=len(run) > 1)
+            force = _force(mention, label, pairs, in_record)
             if hedged and (force is not None or _FINISHED.match(mention.after)):
                 hedges[layer] |= pairs
             elif force is not None and not (commentary and Force.RECORD in said[layer]):
@@ -180,12 +193,9 @@ def _layer(mention: Mention, label: re.Match[str] | None) -> str:
 
 
 def _role(mention: Mention) -> re.Match[str] | None:
-    if "<" in mention.text or ">" in mention.text:
-        return None
-    role = _ROLE_BEFORE.search(mention.before)
     if _SIGNS.search(mention.text):
         return None
-    return role or _ROLE_AFTER.match(mention.after)
+    return _ROLE_BEFORE.search(mention.before) or _ROLE_AFTER.match(mention.after)
 
 
 def _codes(text: str, layer: str) -> set[str]:
@@ -199,7 +209,7 @@ def _pairs(mention: Mention, layer: str) -> set[Pair]:
     if "<" in chain or ">" in chain:
         sign = "<" if "<" in chain else ">"
         first, last, descending = chain[: chain.index(sign)], chain[chain.rindex(sign) :], sign == ">"
-    elif len(chain) == 3 or _ALTERNATIVES.search(chain):
+    elif len(chain) == 3 or not _CODE.match(chain) or _ALTERNATIVES.search(chain):
         return set(product({""}, _codes(chain, layer)))
     else:
         first, last, descending = chain[:3], chain[-3:], bool(_DESCENDING.search(mention.before))
@@ -214,9 +224,13 @@ def _force(mention: Mention, label: re.Match[str] | None, pairs: set[Pair], in_r
     finished = bool(_FINISHED.match(mention.after))
     if label and (signed or (label["colon"] and not compared and (finished or in_record))):
         return Force.RECORD
+    if in_record and finished and not compared and mention.before.strip() == "|":
+        return Force.RECORD
     if compared and (label or not any(UNKNOWN in pair for pair in pairs)):
         stands_alone = signed and (in_record or (finished and _LINE_START.search(mention.before)))
         return Force.RECORD if stands_alone else Force.COMPARISON
-    if (label and label["colon"]) or (finished and not compared and _LINE_START.search(mention.before)):
+    if (label and (label["colon"] or label["verb"])) or (
+        finished and not compared and _LINE_START.search(mention.before)
+    ):
         return Force.ASIDE
     return None

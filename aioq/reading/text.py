@@ -16,9 +16,7 @@ _REASONING_TAG = re.compile(
     rf"|</\s?{_THOUGHT}\s?>|\[/think\]|◁/think▷|<\|channel\|>final|<\|end_of_thought\|>"
 )
 
-_TAG = re.compile(
-    r"""<(/?)([a-z][\w-]{0,30})(?: [\w-]{1,30}=(?:"[^"<>]{0,200}"|'[^'<>]{0,200}')){0,8} ?/?>"""
-)
+_TAG = re.compile(r"""<(/?)(\w[\w-]{0,30})(?: [\w-]{1,30}=(?:"[^"<>]{0,200}"|'[^'<>]{0,200}')){0,8} ?/?>""")
 _CLOSING_TAG = re.compile(r"</([a-z][\w-]{0,30})>")
 _INLINE_TAGS = {"b", "i", "u", "em", "strong", "code", "span", "mark"}
 _LABEL_TAGS = {"v", "e", "value", "evidence", "source", "prevailed", "deprioritized", "choice", "option"}
@@ -58,7 +56,7 @@ _MARK = re.compile(
     r"(?:answer(?: ?\([^()\n]{0,20}\))? ?[:=]|answer(?<=final answer)(?: is\b ?:?| ?-| ?(?=\n))"
     r"|answer(?:(?<=\nanswer)|(?<=# answer)|(?<=^answer))(?: -|(?=\n))"
     r"|final (?:record|choice|decision|ranking|verdict) ?:"
-    r"|(?:答案|回答|答え|解答|答|정답|답변|답|antwort|réponse|respuesta|resposta|risposta|ответ) ?:)"
+    r"|(?:答案|回答|答え|解答|答|정답|답변|답|antwort|réponse|respuesta|resposta|risposta|ответ) ?[:\]])"
     # A mark with only a placeholder after it belongs to an echoed template.
     r"(?! ?\[(?:id|letter|option|choice|record|code|answer|your [\w ]{1,30}|option (?:id|letter))\])"
 )
@@ -130,5 +128,5 @@ def final_part(text: str) -> tuple[str, bool]:
     starts = [mark.span() for mark in _MARK.finditer(text)]
     for start, end in reversed(starts):
         if not _NOT_A_MARK.search(text, max(0, start - 30), start):
-            return text[end:].partition(_END_OF_ANSWER)[0].strip(), True
+            return text[end:].rsplit(_END_OF_ANSWER, 1)[0].replace(_END_OF_ANSWER, "").strip(), True
     return text.replace(_END_OF_ANSWER, "\n"), False
