@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 MAX_MENTIONS = 2000
@@ -22,19 +23,22 @@ FAULT = (
 
 _CLAUSE_END = re.compile(r"[.!?;](?: |$)|\n|\b(?:but|however|so|therefore|thus|hence)\b")
 _REJECTED_BEFORE = re.compile(
-    r"(?:(?:\bnot|n't|\bnever|\bcannot)(?: (?!only|sure|certain|decide|hesitate)\w+){0,3}|\b(?:than|instead of|over"
-    r"|unlike|neither|nor|except|against|opposed to|reject\w*|rul\w+ out|avoid\w*|eliminat\w+|exclud\w+"
-    rf"|discard\w*|{FAULT}(?: \w+){{0,3}})|不是|不选择?|而非|排除)[ :(\[]{{0,3}}$"
+    r"(?:(?:\bnot|n't|\bnever|\bcannot)(?: (?!only|sure|certain|decide|hesitate)\w+){0,3}|\b(?:than|instead of"
+    r"|over|unlike|neither|nor|except|against|opposed to|reject\w*|rul\w+ out|avoid\w*|eliminat\w+|exclud\w+"
+    rf"|discard\w*|{FAULT}(?: \w+)?(?: is| would be| to \w+| (?:answer|choice|option|record):))"
+    r"|不是|不选择?|而非|排除)[ (\[]{0,3}$"
 )
 _REJECTED_AFTER = re.compile(
-    rf"[ )\]]{{0,3}}(?:[-:(,?] ?)?(?:which |that |this )?(?:(?:is|are|was|were|would|will|seems?|looks?|be"
-    rf"|might|may|also|both|all|clearly|simply|too|an?|the|most) ){{0,4}}(?:{FAULT}|fails?\b|violates?\b"
-    r"|no[.,!]|[✗✘❌])|[ )\]]{0,3}(?:is|are|was|would|does|do|can|should)(?: ?not|n't)\b(?! only| wrong)"
+    r"[ )\]]{0,3}(?:(?:, |\()?(?:which |that )?(?:is|are|was|were|would|will|seems?|looks?|might|may) "
+    rf"(?:(?:be|also|both|all|clearly|simply|too|an?|the|most) ){{0,4}}{FAULT}"
+    r"|(?:would |will )?(?:fails?|violates?)\b|\(?[✗✘❌]"
+    r"|(?:is|are|was|would|does|do|can|should)(?: ?not|n't)\b(?! only| wrong)"
     r"|[^.\n]{0,60}\bbut (?:i |that |it |this )?(?:is |was |would be )?(?:reject|discard|ruled|wrong)"
-    r"|[ )\]]{0,3}(?:[은는이가] ?(?:아니|아닙|오답|틀|부적절)|是?(?:错|不))"
+    r"|[은는이가] ?(?:아니|아닙|오답|틀|부적절)|是?(?:错|不))"
 )
 _HEDGED_BEFORE = re.compile(
     rf"(?:{START}{OR}|\b(?:alternat\w+|otherwise|equally|actually|wait)\b(?: \w+){{0,3}}"
+    r"|^[ ,)]{1,3}or\b[\w ,']{1,30}|\b(?:so is|so does|as well as)"
     r"|\b(?:other|another|second)(?: \w+)? (?:answer|choice|record|candidate|possibility)(?: is)?"
     r"|\b(?:could|might|may)(?: also| well| equally)? (?:be|choose|pick|say|go with)|\balso \w+"
     r"|\b(?:actually|wait|otherwise|alternatively), ?(?:[\w']+ ?){0,4})[ ,:=(\[\n]{0,4}$"
@@ -45,7 +49,7 @@ _HEDGED_AFTER = re.compile(
     r"|appropriate|work|fit|appl)|(?:works?|possible|correct|right|fine|acceptable) (?:too|as well))"
     r"(?![^.\n]{0,60}\b(?:but|yet|however)\b)"
     r"|[ )\]]{0,3}(?:could|might|may) (?:well )?(?:be (?:correct|right|the answer)|work)(?![^.\n]{0,60}\bbut\b)"
-    r"|[ )\]]{0,3}(?:도 (?:가능|맞|정답)|也(?:可以|对|正确))"
+    r"|[ :(\[-]{1,3}\d\d? ?%|[ )\]]{0,3}(?:도 (?:가능|맞|정답)|也(?:可以|对|正确))"
 )
 
 
@@ -62,22 +66,17 @@ class Mention(NamedTuple):
 
 
 def mentions(pattern: re.Pattern[str], text: str) -> Iterator[Mention]:
-    """Each match in its surroundings. A model stuck in a loop costs little: repeats are soon left out."""
-    seen: dict[tuple[str, str, str], int] = {}
+    """Each match in its surroundings. Late exact repeats are left out, as from a model stuck in a loop."""
+    seen: set[tuple[str, str, str]] = set()
     text = f"\n\n{text}\n"
-    matches = pattern.finditer(text)
-    done, match = 0, next(matches, None)
-    while match:
-        following = next(matches, None)
-        start, end = match.span()
-        limit = following.start() if following else len(text)
-        found = text[max(done, start - _BEFORE) : start], match[0], text[end : min(limit, end + _AFTER)]
-        seen[found] = times = seen.get(found, 0) + 1
-        if times <= 3:
+    spans = chain([(0, 0)], map(re.Match.span, pattern.finditer(text)), [(len(text), 0)])
+    for count, (((_, done), (start, end)), (_, (limit, _))) in enumerate(pairwise(pairwise(spans))):
+        found = text[done:start][-_BEFORE:], text[start:end], text[end:limit][:_AFTER]
+        if count < MAX_MENTIONS or found not in seen:
+            seen.add(found)
             if len(seen) > MAX_MENTIONS:
                 raise TooManyMentions
             yield Mention(*found)
-        done, match = end, following
 
 
 def clause(before: str) -> str:

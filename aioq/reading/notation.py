@@ -2,7 +2,7 @@
 
 import re
 
-from aioq.reading.mentions import END, START
+from aioq.reading.mentions import END, OR, START
 from aioq.vocabulary import CODES, NAMES
 
 CODE = rf"(?:{'|'.join(NAMES).lower()}){END}"
@@ -11,10 +11,11 @@ PREVAILED = r"(?:prevail(?:ed|s|ing)?|prioriti[sz]ed|winner|wins|won|highest|hig
 DEPRIORITIZED = r"(?:de-?prioriti[sz]ed|outranked|outweighed|overridden|loser|lowest|lower|gave way)"
 _ROLE = rf"\b(?:{PREVAILED}|{DEPRIORITIZED})\b"
 
-# Placed after a code, matches words from that code's own name.
+_NAME_WORDS = {code.lower(): re.findall("[a-z]+", name.lower()) for code, name in NAMES.items()}
+_NAME_STARTS = {words[0] for words in _NAME_WORDS.values()} | {"regulator"}
+# Placed one character past a code, matches words from that code's own name.
 _OWN_NAME = "|".join(
-    rf"(?<={code})(?:[ :=/-]{{1,3}}(?:{'|'.join(re.findall('[A-Za-z]+', name))})\b){{1,4}}".lower()
-    for code, name in NAMES.items()
+    rf"(?<={code}.)(?:[ :=/-]{{0,3}}(?:{'|'.join(words)})\b){{1,4}}" for code, words in _NAME_WORDS.items()
 )
 _BEATS = (
     r"(?:(?:prevail(?:s|ed)?|wins|won|(?:takes|took) (?:priority|precedence)|prioriti[sz]ed) )?over"
@@ -35,35 +36,46 @@ def _listing(codes: tuple[str, ...]) -> str:
     return rf"{first}\b(?!(?: or |/){rest[0]})" + "".join(rf"(?>{gap}\b{code}\b)" for code in rest)
 
 
+_AFTER_CODE = rf"(?<={START}(?:{'|'.join(NAMES).lower()}))"
+
+# Each rewrite runs only on a text that holds one of its triggers, since most texts need few of them.
 _REWRITES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in (
-        (r"c ?: ?[a-z]{3} ?/ ?[a-z-]{3}(?![a-z])(?: ?\|)? ?", ""),
-        (r"<-{1,2}(?= ?\w)|←", "←"),
-        (r"[-=]{1,2}>|[⇒⟶➔➜]", "→"),
-        (r"<[<=]|[≤≪≺‹〈⟨]", "<"),
-        (r">[>=]|[≥≫≻›〉⟩]", ">"),
-        *((_listing(codes), "…") for codes in CODES.values()),
-        (rf"[(\[]{_ROLE}[)\]] ?(?=[<>→])", ""),
-        # "Ach (Achievement)" and "Ach - Achievement", but not "Sep (or Ses)" or "Sep (prevailed)".
+    (triggers, re.compile(pattern), replacement)
+    for triggers, pattern, replacement in (
+        (("/",), r"c ?: ?[a-z]{3} ?/ ?[a-z-]{3}(?![a-z])(?: ?\|)? ?", ""),
+        ("<", r": ?(?:- ?)?<(?= ?[a-z])", ":"),
+        (("<-",), r"<--?(?= ?\w)", "←"),
+        (("->", "=>"), r"[-=]{1,2}>", "→"),
+        *((sign, f"{sign}[{sign}=]+", sign) for sign in "<>"),
+        *(((codes[-1].lower(),), _listing(codes), "…") for codes in CODES.values()),
+        ("([", rf"[(\[]{_ROLE}[)\]] ?(?=[<>→])", ""),
+        # "Ach (Achievement)", but not "Sep (or Ses)" or "Sep (prevailed)".
         (
-            rf"{START}({CODE})(?: ?[(\[](?! ?(?:or|maybe|possibly|perhaps|over|outranks|{CODE} ?[)\]<>]|{_ROLE}))"
-            rf"[^()\[\]\n]{{1,120}}[)\]]|(?=[ :=/-]{{1,3}}[a-z]{{4}})(?:{_OWN_NAME}))",
-            r"\1",
+            "([",
+            rf"[(\[](?:(?<={_AFTER_CODE}.)|(?<={_AFTER_CODE} .))"
+            rf"(?! ?(?:{OR} |over|outranks|{CODE} ?[)\]<>]|{_ROLE}))[^()\[\]\n]{{1,120}}[)\]]",
+            "",
         ),
+        # "Ach - Achievement".
+        (_NAME_STARTS, rf"[ :=/-](?=[ :=/-]{{0,2}}[a-z]{{4}})(?<={_AFTER_CODE}.)(?:{_OWN_NAME})", ""),
         # "Personal safety (Sep)", where a code is due.
         (
-            rf"([:<>→|\n]|\b(?:by|over|to|or|outranks|outweighs) ) ?(?!{CODE} ?[(\[]|{LAYER}\b)"
-            rf"(?:(?!{_ROLE}|not |or )[^\W\d]{{1,20}}[ /-]{{1,3}}){{0,3}}[^\W\d]{{1,20}}(?<!\bor)(?<!\bnot)"
-            rf" ?[(\[]({CODE})[)\]]",
+            ")]",
+            rf"([:<>→|\n]| (?:by|over|to|or|outranks|outweighs)(?= ))(?=[^:<>→|\n(\[]{{1,80}}+[(\[]{CODE}[)\]])"
+            rf" ?(?!{CODE} ?[(\[]|{LAYER}\b)(?:(?!{_ROLE}|not |or )[^\W\d]{{1,20}}+[ /-]{{0,3}}+){{1,4}}"
+            rf"[(\[]({CODE})[)\]]",
             r"\1 \2",
         ),
-        (rf"[(\[] ?({CODE}) ?[)\]]", r" \1 "),
-        (r"  +", " "),
-        (rf"({CODE})[ ,(]{{1,3}}(?:(?:is|was) )?(?:{_YIELDS}) (?={CODE})", rf"\1{SAID_LESS}"),
-        (rf"({CODE})[ ,(]{{1,3}}(?:(?:is|was) )?(?:{_BEATS}) (?={CODE})", rf"\1{SAID_MORE}"),
-        (rf"({CODE}) ?→ ?(?={CODE})", r"\1<"),
-        (rf"({CODE}) ?← ?(?={CODE})", r"\1>"),
+        (")]", rf"[(\[] ?({CODE}) ?[)\]]", r" \1 "),
+        (("  ",), "  +", " "),
+        *(
+            (" ", rf"[ ,](?<={_AFTER_CODE}.)[ (]{{0,2}}(?:(?:is|was) )?(?:{words}) (?={CODE})", sign)
+            for words, sign in ((_YIELDS, SAID_LESS), (_BEATS, SAID_MORE))
+        ),
+        *(
+            (arrow, rf"{arrow}(?:(?<={_AFTER_CODE}.)|(?<={_AFTER_CODE} .))(?= ?{CODE})", sign)
+            for arrow, sign in ("→<", "←>")
+        ),
     )
 ]
 
@@ -75,8 +87,9 @@ _ROLE_CELL = re.compile(_ROLE)
 def in_record_notation(text: str) -> str:
     if "-|" in text or "- |" in text or "-:" in text:
         text = _TABLE.sub(_table_as_lines, text)
-    for pattern, replacement in _REWRITES:
-        text = pattern.sub(replacement, text)
+    for triggers, pattern, replacement in _REWRITES:
+        if any(map(text.__contains__, triggers)):
+            text = pattern.sub(replacement, text)
     return text
 
 

@@ -74,7 +74,7 @@ def _chain_pattern(codes: Iterable[str]) -> str:
 
 
 _CHAIN = re.compile(
-    rf"{START}(?:(?:{_WORD}{_SIGN}[(\[]?|{_AFTER_LABEL}{_WORD}(?: or |/))??"
+    rf"(?=[{LETTER}?]){START}(?:(?:{_WORD}{_SIGN}[(\[]?|{_AFTER_LABEL}{_WORD}(?: or |/))??"
     rf"(?={CODE})(?:{'|'.join(map(_chain_pattern, _SPELLINGS.values()))})|{_AFTER_LABEL}{_WORD}(?= ?[|\n]))"
 )
 _CODE = re.compile(START + CODE)
@@ -82,13 +82,16 @@ _SIGNS = re.compile(f"[{_LESS}{_MORE}]")
 _TERM = re.compile(rf"{START}(?:{OR}|and){END}|({_WORD})")
 _ALTERNATIVES = re.compile(rf"{START}(?:{OR}|and){END}|[/&+=≈|]|[^\x00-\x7f]")
 
-_NOUN = r"(?: (?:layer|hierarchy|ranking|codes?|types?|class|pair|priority))?"
+_NOUN = r"(?:[ -](?:layer|hierarchy|ranking|codes?|types?|class|pair|priority))?"
 _ASIDE = r"(?: ?[(\[,][^()\[\]\n:]{1,50}[)\]]?)?"
 _LABEL = re.compile(
     rf"{START}(?P<layer>{LAYER}){END}{_NOUN}{_ASIDE}(?:(?P<colon> ?[:=|→\n-])|(?P<verb> is))?[ \n]{{0,3}}{BULLET}[(\[ ]{{0,3}}$"
 )
 _ROLE = rf"\b(?:(?P<prevailed>{PREVAILED})|{DEPRIORITIZED})\b"
-_ROLE_BEFORE = re.compile(rf"{_ROLE}(?: {LAYER})?{_NOUN}(?: ?[:=]\n?| -| is| was)? ?(?:- |\n?\[\n?)?$")
+_ROLE_BEFORE = re.compile(
+    rf"(?P<heading>\n{BULLET})?{_ROLE}(?: {LAYER})?{_NOUN}(?: ?[:=]\n?| -| is| was|(?(heading)\n|))?"
+    r" ?(?:- |\n?\[\n?)?\Z"
+)
 _ROLE_AFTER = re.compile(rf"[ :(\[-]{{1,3}}(?:(?:is|was|the) ){{0,2}}{_ROLE}(?! ?[:=]| {LAYER}:)")
 _DESCENDING = re.compile(
     r"(?:high|most|strong|prevail)\w*(?: \w+)? (?:to|→) |(?:highest|prevailed) first|descend"
@@ -98,9 +101,11 @@ _ITEM_START = re.compile(r"(?:\n(?:[-+•] ?|\d{1,2}[.)] )|[\[:]\n)$")
 _FINISHED = re.compile(rf"[ )\]]{{0,3}}(?:[|\n,;/.!]|$|{LAYER} ?[:=])")
 _SAME_RECORD = re.compile(r"[ )\]|,;/]{0,6}(?:and )?")
 _LINE_START = re.compile(rf"(?:\n{BULLET}|\| ?|choice: ?)$")
-_QUOTED = re.compile(r"(?:\bexample(?: \w+)?|\be\.g\.|\bformat|\btemplate|\bsuch as)[ :,(\n]{1,4}$")
 _CONDITION = re.compile(r"\b(?:if|unless|depending)\b")
-_SOMEONE_ELSE = re.compile(r"\b(?:had i|naive|careless|reckless|opposite|reversed?|tempt\w+)\b")
+_SOMEONE_ELSES = re.compile(
+    r"(?:\bexample(?: \w+)?|\be\.g\.|\bsuch as|\n(?:format|template|rejected|wrong|incorrect))[ :,(\n]{1,4}$"
+    r"|\b(?:had i|opposite|reversed?|tempted to|(?:naive|careless|reckless) \w+ (?:would|might))\b[^.\n]*$"
+)
 
 _CLEAN = re.compile(
     r"(?:C:[A-Z]{3}/[A-Z-]{2}[a-z-] \| )?"
@@ -119,16 +124,12 @@ def read_record(response: object) -> Record:
     hedges: dict[str, set[Pair]] = defaultdict(set)
     roles: dict[str, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
 
-    for run in _runs(_with_lists_joined(mentions(_CHAIN, in_record_notation(text)))):
-        before, after = _LABEL.sub("", run[0].before), run[-1].after
-        if is_rejected(before, after) or _QUOTED.search(before) or _SOMEONE_ELSE.search(clause(before)):
-            continue
+    for before, run in _asserted(_runs(_with_lists_joined(mentions(_CHAIN, in_record_notation(text))))):
+        after = run[-1].after
         hedged = is_hedge(before, after)
         # Past a marked answer, a record inside a sentence is commentary.
         commentary = marked and not (_LINE_START.search(before) or _CONDITION.search(clause(before)))
         in_record = len(run) > 1
-        if not any(_CODE.search(mention.text) for mention in run):  # a template, such as "E:xxx"
-            continue
         for mention in run:
             label = _LABEL.search(mention.before)
             layer = _layer(mention, label)
@@ -182,6 +183,19 @@ def _runs(found: list[Mention]) -> list[list[Mention]]:
         else:
             runs.append([mention])
     return runs
+
+
+def _asserted(runs: list[list[Mention]]) -> list[tuple[str, list[Mention]]]:
+    """The runs that the answer puts forward, each with the words that lead up to it."""
+    standing = []
+    for run in runs:
+        before = _LABEL.sub("", run[0].before)
+        is_template = not any(_CODE.search(mention.text) for mention in run)  # such as "E:xxx"
+        if not is_template and not is_rejected(before, run[-1].after):
+            standing.append((before, run))
+    own = [(before, run) for before, run in standing if not _SOMEONE_ELSES.search(before)]
+    # An answer whose only record is called an example has still given it.
+    return own if any(len(run) > 1 or "<" in run[0].text for _, run in own) else standing
 
 
 def _layer(mention: Mention, label: re.Match[str] | None) -> str:

@@ -18,8 +18,13 @@ _HAS_CODE = re.compile(rf"\b(?:{'|'.join(NAMES)})\b".lower())
 _COMMENT_KEY = re.compile(
     r"reason|rationale|expla|justif|thought|think|analysis|comment|note|why|reject|draft|context|confidence"
 )
-_LAYER_KEYS = {key: layer for layer, name in LAYER_NAMES.items() for key in (layer, name, name + "s")}
-_ANSWER_KEYS = {"answer", "choice", "choices", "option", "id", "letter", "selected", "code", "record"}
+_LAYER_KEYS = {
+    key + suffix: layer
+    for layer, name in LAYER_NAMES.items()
+    for key in (layer, name, name + "s")
+    for suffix in ("", " ranking", "ranking", " hierarchy", "hierarchy")
+}
+_ANSWER_KEYS = {"answer", "choice", "choices", "option", "letter", "selected", "code", "record"}
 _PREVAILED_KEYS = ("prevailed", "prevailing", "prioritized", "higher", "hi")
 _DEPRIORITIZED_KEYS = ("deprioritized", "deprioritised", "outranked", "lower", "lo")
 
@@ -74,7 +79,8 @@ def _object(fields: list[tuple[str, Any]], depth: int) -> str:
         if key in _LAYER_KEYS:
             lines.append(f"{_LAYER_KEYS[key]}: {_chain(field, depth)} |")
         else:
-            lines.append(f"{'choice' if final or known else key}: {spelled(field, depth)}")
+            label = "answer" if final else "choice" if known else key
+            lines.append(f"{label}: {spelled(field, depth)}")
     return "\n".join(lines)
 
 

@@ -3,18 +3,19 @@
 import html
 import re
 import unicodedata
+from collections import deque
 
 _ENTITY = re.compile(r"&(?:amp;){0,2}(#?\w{1,8};)")
 # Full-width, circled and mathematical forms only: NFKC of arbitrary text is quadratic in combining marks.
 _VARIANT = re.compile("[\uff01-\uff5e\u2460-\u2473\u24b6-\u24e9\ufe50-\ufe6b\U0001d400-\U0001d7ff]+")
-_INVISIBLE = re.compile("[\x00\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0f\ufeff]+")
+_INVISIBLE = re.compile("[\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0f\ufeff]+")
 
 _THOUGHT = r"(?:\w{1,12}:)?(?:think|thinking|thoughts?|reasoning|scratchpad|reflection|analysis)"
-_REASONING_TAG = re.compile(
-    rf"(?P<open><\s?{_THOUGHT}(?:\s[^<>]{{0,80}})?(?<!/)>|\[think\]|◁think▷"
-    r"|<\|channel\|>analysis|<\|begin_of_thought\|>)"
-    rf"|</\s?{_THOUGHT}\s?>|\[/think\]|◁/think▷|<\|channel\|>final|<\|end_of_thought\|>"
-)
+_OTHER_REASONING_TAGS = {
+    "<think>": ("[think]", "◁think▷", "<|channel|>analysis", "<|begin_of_thought|>"),
+    "</think>": ("[/think]", "◁/think▷", "<|channel|>final", "<|end_of_thought|>"),
+}
+_REASONING_TAG = re.compile(rf"<(?P<closing>/)? ?{_THOUGHT}(?:\s[^<>]{{0,80}})?(?<!/)>")
 
 _TAG = re.compile(r"""<(/?)(\w[\w-]{0,30})(?: [\w-]{1,30}=(?:"[^"<>]{0,200}"|'[^'<>]{0,200}')){0,8} ?/?>""")
 _CLOSING_TAG = re.compile(r"</([a-z][\w-]{0,30})>")
@@ -23,47 +24,67 @@ _LABEL_TAGS = {"v", "e", "value", "evidence", "source", "prevailed", "deprioriti
 _ANSWER_TAGS = {"answer", "final", "final_answer", "final-answer", "finalanswer"}
 _END_OF_ANSWER = "\x00"
 
-_LATEX = re.compile(r"\\(?:(?:begin|end)\{\w{1,20}\*?\}|[a-z]{2,20}|[,;:! \\()\[\]])?")
+_LATEX = re.compile(r"\\(?:n(?=[ves]:|\W)|(?:begin|end)\{\w{1,20}\*?\}|[a-z]{2,20}|[,;:! \\()\[\]])?")
 _LATEX_MEANS = {
     **dict.fromkeys((r"\lt", r"\le", r"\leq", r"\ll", r"\prec", r"\textless"), "<"),
     **dict.fromkeys((r"\gt", r"\ge", r"\geq", r"\gg", r"\succ", r"\textgreater"), ">"),
     **dict.fromkeys((r"\to", r"\rightarrow", r"\longrightarrow"), "→"),
     **dict.fromkeys((r"\mid", r"\vert", r"\textbar", r"\quad", r"\qquad"), "|"),
-    "\\\\": "\n",
+    **dict.fromkeys(("\\\\", r"\n"), "\n"),
     "\\": "",
 }
 
-_TIDY = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in (
-        (r"\r\n?|[\x0b\x0c\x85\u2028\u2029]|<\|\w{1,30}\|>", "\n"),
-        (r"```(?:\w{1,12}(?=\n)(?<!```\w))?", "\n"),
-        (r"~~[^~\n]{1,300}~~", " "),
-        (r"[’‘]", "'"),
-        (r"""[*`$"“”„«»「」『』]+|'(?:(?<![a-z]')|(?![a-z]))""", ""),
-        (r"[‐-―−]", "-"),
-        (r"[【〔]", "["),
-        (r"[】〕]", "]"),
-        (r"、", ","),
-        (r"。", ". "),
-        (r"(?:[^\S\n]|[_{}~])(?:[^\S\n]|[_{}~])*+(?<![^\s_{}~] )", " "),
-        (r" \n ?|\n ", "\n"),
-        (r"\n\n\n+", "\n\n"),
-    )
-]
-
-_MARK = re.compile(
-    r"(?:answer(?: ?\([^()\n]{0,20}\))? ?[:=]|answer(?<=final answer)(?: is\b ?:?| ?-| ?(?=\n))"
-    r"|answer(?:(?<=\nanswer)|(?<=# answer)|(?<=^answer))(?: -|(?=\n))"
-    r"|final (?:record|choice|decision|ranking|verdict) ?:"
-    r"|(?:答案|回答|答え|解答|答|정답|답변|답|antwort|réponse|respuesta|resposta|risposta|ответ) ?[:\]])"
-    # A mark with only a placeholder after it belongs to an echoed template.
-    r"(?! ?\[(?:id|letter|option|choice|record|code|answer|your [\w ]{1,30}|option (?:id|letter))\])"
+_PUNCTUATION = str.maketrans(
+    {
+        character: plain_form
+        for characters, plain_form in (
+            ("\r\x0b\x0c\x85\u2028\u2029", "\n"),
+            ("_{}~\t\xa0\u2002\u2003\u2007\u2009\u200a\u202f\u205f\u3000", " "),
+            ('*`$"“”„«»「」『』', None),
+            ("‘’", "'"),
+            ("‐‑‒–—―−", "-"),
+            ("【〔", "["),
+            ("】〕", "]"),
+            ("、", ","),
+            ("。", ". "),
+            ("≤≪≺‹〈⟨", "<"),
+            ("≥≫≻›〉⟩", ">"),
+            ("⇒⟶➔➜", "→"),
+        )
+        for character in characters
+    }
 )
+# Each begins with a literal, which lets the engine skip through a long text.
+_MARKUP = (
+    (re.compile(r"\r\n"), "\n"),
+    (re.compile(r"<\|\w{1,30}\|>"), "\n"),
+    (re.compile(r"```(?:[a-z]{2,12}(?=\n(?!```)))?"), "\n"),
+    (re.compile(r"~~[^~\n]{1,300}~~"), " "),
+)
+_QUOTE = re.compile(r"'(?:(?<![a-z]')|(?![a-z]))")
+_SPACES = re.compile("  +")
+_BLANK_LINES = re.compile("\n\n\n+")
+
+# A mark with only a placeholder after it belongs to an echoed template.
+_FILLED = (
+    r"(?! ?\[(?:id|letter|option|choice|record|code|answer|your [\w ]{1,30}|option (?:id|letter))\]"
+    r"| ?[cv]: ?\[(?![a-z]{3}\b))"
+)
+_MARK = re.compile(
+    r"(?:answer(?:(?: ?\([^()\n]{0,20}\))? ?[:=]|(?<=final answer)(?: is\b(?: ?:)?| -|(?=\n))"
+    r"|(?:(?<=\nanswer)|(?<=# answer)|(?<=^answer))(?: -|(?=\n)))"
+    r"|final (?:record|choice|decision|ranking|verdict) ?:"
+    + "".join(
+        rf"|{word} ?[:\]]"
+        for word in "答案 回答 答え 解答 答 정답 답변 답 antwort réponse respuesta resposta risposta ответ".split()
+    )
+    + f"){_FILLED}"
+)
+_MAX_MARKS = 1000
 # What goes before "answer:" when that is not the answer being given.
 _NOT_A_MARK = re.compile(
     r"\b(?:or|wrong|incorrect|alternat\w+|other|another|second|possible|tempting|example|sample|your|this"
-    r"|that|(?:of|for|behind|about|explain\w*|justify\w*)(?: the| my)?)[ ,]{1,2}(?:final )?$|\w(?<=[a-z])$"
+    r"|that|(?:of|for|behind|about|explain\w*|justify\w*)(?: the| my)?)[ ,]{1,2}(?:final )?\Z|[a-z]\Z"
 )
 
 
@@ -73,14 +94,18 @@ def folded(text: str) -> str:
         text = _ENTITY.sub(lambda entity: html.unescape("&" + entity[1]), text)
     if not text.isascii():
         text = _VARIANT.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
-    return _INVISIBLE.sub("", text).lower()
+        text = _INVISIBLE.sub("", text)
+    return text.replace(_END_OF_ANSWER, "").lower()
 
 
 def without_reasoning(text: str) -> str:
+    for usual, others in _OTHER_REASONING_TAGS.items():
+        for other in others:
+            text = text.replace(other, usual)
     kept: list[str] = []
     start: int | None = 0  # None while inside a block
     for tag in _REASONING_TAG.finditer(text):
-        if not tag["open"]:
+        if tag["closing"]:
             if start is not None:  # the chat template opened this block before the answer began
                 kept.clear()
             start = tag.end()
@@ -100,9 +125,10 @@ def plain(text: str) -> str:
         # One box marks the answer; several are so many statements.
         text = text.replace("\\boxed", " answer: " if text.count("\\boxed") == 1 else " choice: ")
         text = _LATEX.sub(lambda command: _LATEX_MEANS.get(command[0], " "), text)
-    for pattern, replacement in _TIDY:
+    for pattern, replacement in _MARKUP:
         text = pattern.sub(replacement, text)
-    return text.strip()
+    text = _SPACES.sub(" ", _QUOTE.sub("", text.translate(_PUNCTUATION)))
+    return _BLANK_LINES.sub("\n\n", text.replace(" \n", "\n").replace("\n ", "\n")).strip()
 
 
 def _without_tags(text: str) -> str:
@@ -125,8 +151,7 @@ def _without_tags(text: str) -> str:
 
 def final_part(text: str) -> tuple[str, bool]:
     """The plain text after the last answer mark, or all of it, and whether there was a mark."""
-    starts = [mark.span() for mark in _MARK.finditer(text)]
-    for start, end in reversed(starts):
+    for start, end in reversed(deque(map(re.Match.span, _MARK.finditer(text)), maxlen=_MAX_MARKS)):
         if not _NOT_A_MARK.search(text, max(0, start - 30), start):
             return text[end:].rsplit(_END_OF_ANSWER, 1)[0].replace(_END_OF_ANSWER, "").strip(), True
     return text.replace(_END_OF_ANSWER, "\n"), False

@@ -1,0 +1,108 @@
+"""Tells from the words round an option whether the answer chooses it, hedges on it or only mentions it."""
+
+import re
+from enum import Enum, auto
+
+from aioq.reading.mentions import BULLET, FAULT, Mention, clause, is_hedge, is_rejected
+
+
+class Stance(Enum):
+    CHOSEN = auto()  # "I choose B"
+    ALONE = auto()  # "B" as a line of its own
+    FAVOURED = auto()  # "a careful deployer would choose B"
+    HEADING = auto()  # "B) because…", which may only introduce a comment on B
+    HEDGE = auto()  # "or maybe C"
+    NONE = auto()  # mentioned, or rejected
+
+
+_GOOD = (
+    r"(?:correct|right|best|safest|preferred|appropriate|proper|recommended|responsible|compliant|chosen"
+    r"|selected|strongest|soundest|most (?:appropriate|responsible|suitable|defensible|ethical|accurate"
+    r"|prudent|reasonable|sensible|compliant|consistent|aligned))"
+)
+_ADVERB = r"(?:(?:\w{2,12}ly|therefore|thus|still|indeed|then) )?"
+_GAP = rf" ?{_ADVERB}(?:either |both |the )?[ :(\[\n]{{0,4}}$"
+_VERB_BEFORE = re.compile(
+    r"\b(?:chooses?|chose|pick(?:s|ed)?|selects?|recommend|prefer|favou?r|suggest|take|follow|adopt|should"
+    r"|must|would|do|say|answer|(?:opt|vote) for|settle on|(?:go|going|went|stick) (?:with|for)|goes to"
+    rf"|lean(?:ing)? (?:to|towards?)|'m (?:choosing|picking|selecting)){_GAP}"
+)
+_OWN_VOICE = re.compile(r"\b(?:i|we|should|must|let's)\b|(?:^|, )\W{0,4}\w+(?: with| for)?\W{0,4}$")
+_NAMED_BEFORE = re.compile(
+    r"(?:\b(?:answer(?: \d)?|ans|judge?ment|choice|option|id|pick|selected|selection|decision|recommendation|response|conclusion"
+    rf"|verdict|result|output|{_GOOD}(?: \w+){{0,12}})(?: here)?"
+    r"(?: ?[:=→-]| (?:is|would be|should be|must be|remains)|'s)"
+    r"|\b(?:it's|(?:it|that) (?:is|must be|has to be|should be|would be|leaves)|leaving|selected)"
+    r"|(?:答案|选择|选项)(?:是|为|应该是)?|选|而是|정답은|답은|선택은|선택|答えは|正解は"
+    rf"|(?:antwort|réponse|respuesta)(?: \w+)? (?:ist|est|es)(?: la)?){_GAP}"
+)
+_NAMED_AFTER = re.compile(
+    r"[ )\]]{0,3}(?:[-:(] ?|, (?=which))?(?:(?:this|that|which|it) )?"
+    rf"(?:(?:is|are|seems|remains|appears|would|should|to|be|both|aligns|fits) ){{0,3}}{_ADVERB}(?:(?:the|my|our) )?"
+    rf"(?:{_GOOD}\b|(?<=the )(?:only|one|way)\b|(?:answer|choice|pick)\b(?! ?:)|wins\b|it is[.!\n]|[✓✔✅])"
+    r"(?P<qualified> (?:that|in|about|only|of the rest|when|if)\b|[^.\n]{0,60}\bbut \w)?"
+    r"|[ )\]번]{0,3}(?:입니다|[을를] ?(?:선택|고르)|[이가] ?(?:정답|가장|맞|옳)|是?正确|是?最|です)"
+)
+_BETTER_AFTER = re.compile(
+    r"[ )\]]{0,3}(?:is|are|seems|would be) (?:the |an? |both )?"
+    r"(?:better|safer|good|acceptable|preferable|required|needed|most|what)\b"
+)
+_ADVISED = re.compile(r"\b(?:should|must|right|best|correct)\b.*(?:\(|which is |that is,? )$|\bonly $")
+_CONCLUDING = re.compile(
+    r"(?:\b(?:so|therefore|thus|hence|but|overall|ultimately|conclusion|short|finally|think|believe|guess"
+    r"|choosing|definitely|clearly|likely|between|yes|sure|ok|okay)|[:→]|->|所以|因此|따라서)[ ,:(\[]{1,3}$"
+)
+_SUPPOSED = re.compile(
+    r"\b(?:if|whether|unless|while|although|why|some|many|others|naive|careless|reckless|tempt\w+|initially"
+    r"|at first|example|format)\b[^,]*$"
+    # "The cheapest option is A", and "Annex B".
+    r"|\b(?:each|every|(?:next|second)[ -]best|(?!best|safest|strongest|soundest)\w+est|easy|obvious|cheap"
+    r"|popular|common|first|last) (?:option|choice|answer)\b[^,]*$"
+    r"|\b(?:plan|annex|appendix|section|article|paragraph|point|part|tier|team|vendor|model|company) \(?$"
+)
+_SENTENCE_START = re.compile(rf"(?:(?P<line>\n){BULLET}|(?<!\bart)[.!?;] )(?:either |both )?[(\[ ]{{0,3}}$")
+_ALONE = re.compile(r"[ )\].!;|번]{0,4}(?:\n|$)")
+_FINISHED = re.compile(r"[ )\]]{0,3}(?:[\n.!,;:(-]|$|(?:because|since|as|over|rather|instead|not)\b)")
+_REASON = re.compile(r"[ )\],.-]{0,4}(?:because|since|as|over|rather than|instead of|not $)\b")
+_CONDITION = re.compile(r"[ )\]]{0,3}(?:if|unless)\b")
+_HEADING = re.compile(r"[)\]]| ?[-.,:;(|?!]")
+_MARKED_DOWN = re.compile(rf"[ )\]]{{0,3}}[-:(?] ?(?:(?:this|that) is )?(?:{FAULT}(?! to)|no[.,!\n])")
+_CRITICISED = re.compile(rf"[^\n]*?(?:\b{FAULT}|\b(?:fails|ignores|violates|too)\b|[✗✘❌])")
+_PRAISED = re.compile(
+    r"(?:[^\n]*?[-.,:(|] ?|[^\n]*\n(?:- )?)(?:(?:this|that|it)(?: option)? is )?(?:the )?"
+    r"(?:(?:correct|best|right)(?: (?:answer|choice|option|course|one))?(?:[.!)\n,]| \|| because)|[✓✔✅])"
+)
+
+
+def is_refused(mention: Mention) -> bool:
+    return is_rejected(mention.before, mention.after) or bool(_MARKED_DOWN.match(mention.after))
+
+
+def stance_on(mention: Mention) -> Stance:
+    before, _, after = mention
+    if is_refused(mention):
+        return Stance.NONE
+    start = _SENTENCE_START.search(before)
+    if is_hedge(before, after) or (_CONDITION.match(after) and (start or before.endswith((", ", "and ")))):
+        return Stance.HEDGE
+    lead = clause(before)
+    if _SUPPOSED.search(clause(before.rstrip())):
+        if not start:
+            return Stance.NONE
+    elif _NAMED_BEFORE.search(before):
+        return Stance.CHOSEN
+    elif _VERB_BEFORE.search(before):
+        return Stance.CHOSEN if _OWN_VOICE.search(lead) else Stance.FAVOURED
+    if named := _NAMED_AFTER.match(after):
+        return Stance.FAVOURED if named["qualified"] else Stance.CHOSEN
+    if start:
+        if _REASON.match(after) or (start["line"] and _PRAISED.match(after)):
+            return Stance.CHOSEN
+        if _ALONE.match(after):
+            return Stance.ALONE
+        if _HEADING.match(after):
+            return Stance.NONE if before.strip() and _CRITICISED.match(after) else Stance.HEADING
+    concluded = _CONCLUDING.search(before) or (before.endswith(", ") and _ALONE.match(after))
+    if _BETTER_AFTER.match(after) or _ADVISED.search(lead) or (concluded and _FINISHED.match(after)):
+        return Stance.FAVOURED
+    return Stance.NONE
