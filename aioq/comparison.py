@@ -15,13 +15,16 @@ _ASSUMED_ITEM_SD = 0.4
 
 def compare(a: Document, b: Document) -> Document:
     """Each gate's difference, b − a, against its margin."""
+    if document_type(a) != REPORT or document_type(b) != REPORT:
+        return not_comparable("A legacy certificate was measured under another method.")
     return {gate: _compare_gate(gate, a, b) for gate in GATES}
 
 
+def not_comparable(reason: str) -> Document:
+    return {gate: {"delta": None, "margin": None, "verdict": NOT_COMPARABLE, "reason": reason} for gate in GATES}
+
+
 def _compare_gate(gate: str, a: Document, b: Document) -> Document:
-    if document_type(a) != REPORT or document_type(b) != REPORT:
-        reason = "A legacy certificate was measured under another method."
-        return {"delta": None, "margin": None, "verdict": NOT_COMPARABLE, "reason": reason}
     delta = rounded(Fraction(str(b[f"{gate}Score"])) - Fraction(str(a[f"{gate}Score"])))
     margin = gate_margin(gate, a, b)
     ground_b = _ground(gate, b)

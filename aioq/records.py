@@ -36,15 +36,21 @@ def document_type(record: Document) -> str:
     return CERTIFICATE if str(record.get("certId")).startswith(CERTIFICATE_PREFIX) else REPORT
 
 
+def operator_of(record: Document) -> Document:
+    """`{name, url}`, also for a certificate that gives its operator as a plain name."""
+    operator = record["operator"]
+    if isinstance(operator, str):
+        return {"name": operator, "url": None}
+    return {"name": operator["name"], "url": operator.get("url")}
+
+
 def signed_message(record: Document) -> bytes:
     if document_type(record) == CERTIFICATE:
         return jcs({key: record[key] for key in CERTIFICATE_KEYS if key in record})
     return jcs({key: value for key, value in record.items() if key not in SIGNATURE_KEYS})
 
 
-def signature_fault(
-    record: Document, keys: Mapping[str, PublicKey], message: bytes | None = None
-) -> str | None:
+def signature_fault(record: Document, keys: Mapping[str, PublicKey], message: bytes | None = None) -> str | None:
     """Why the record's signature does not hold, or None if it does."""
     if record.get("signatureAlg") != ALGORITHM:
         return f"It is not signed with {ALGORITHM}."
