@@ -1,0 +1,12 @@
+from django.apps import AppConfig
+
+from registry.immutability import protect
+
+
+class RegistryConfig(AppConfig):
+    name = "registry"
+
+    def ready(self) -> None:
+        protect(self, self.get_model("Record"), mutable=("marked_outdated", "withdrawal"))
+        for name in ("Leaf", "SigningKey", "Withdrawal"):
+            protect(self, self.get_model(name))

@@ -1,0 +1,95 @@
+"""Importing legacy certificates, exactly as they were signed."""
+
+import re
+from datetime import UTC, datetime
+from typing import Annotated
+
+from django.db import transaction
+from django.utils import timezone
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
+
+from aioq import records
+from aioq.canonical import Document
+from aioq.errors import Invalid, Problem
+from aioq.signatures import PublicKey, b64url, read_key_document
+from operators import events
+from registry.issuing import logged_record, store
+from registry.ledger import locked_ledger
+from registry.models import Record, SigningKey
+
+_ADDRESS = re.compile(r"[^\s@/\"]@[\w-]+\.[a-z]{2}", re.IGNORECASE)
+_Moment = Annotated[datetime, AfterValidator(lambda moment: moment.replace(tzinfo=moment.tzinfo or UTC))]
+_Text = Annotated[str, Field(min_length=1, max_length=1000, pattern=r"^[^\x00]*$")]
+
+
+class _Operator(BaseModel):
+    name: _Text
+    url: str | None = None
+
+
+class _Certificate(BaseModel):
+    """What the registry needs in order to list a certificate."""
+
+    certId: str = Field(pattern=r"^AIO-C0-[0-9A-Z-]{1,32}$")
+    modelName: _Text
+    modelVersion: _Text
+    operator: _Operator | _Text
+    packId: _Text = Field(max_length=80)
+    packVersion: str | None = None
+    score: float = Field(strict=True)
+    issuedAt: _Moment
+    expiresAt: _Moment | None = None
+    signatureKeyId: _Text = Field(max_length=200)
+
+
+@transaction.atomic
+def import_certificates(certificates: object, key_document: object, actor: str) -> int:
+    """Imports all of them or none, and returns how many were new."""
+    if not isinstance(certificates, list):
+        raise Invalid("The file must hold a JSON list of certificates.")
+    keys = read_key_document(key_document)
+    problems: list[Problem] = []
+    new_records, names = [], []
+    with locked_ledger() as ledger:
+        known = Record.objects.filter(document_type=records.CERTIFICATE)
+        payloads = dict(known.values_list("cert_id", "payload"))
+        for number, given in enumerate(certificates, 1):
+            try:
+                fields, message = _checked(given, keys)
+                if fields.certId not in payloads:
+                    signed = {k: given[k] for k in (*records.CERTIFICATE_KEYS, *records.SIGNATURE_KEYS) if k in given}
+                    record, its_names = logged_record(ledger, signed, message, fields.issuedAt, fields.expiresAt)
+                    new_records.append(record)
+                    names += its_names
+                if payloads.setdefault(fields.certId, message.decode()) != message.decode():
+                    raise Invalid("Another certificate has this id.")
+            except Invalid as error:
+                cert_id = given.get("certId", "no id") if isinstance(given, dict) else "no id"
+                problems.append(Problem(f"certificate {number} ({cert_id})", error.message))
+        if problems:
+            raise Invalid("Nothing was imported.", problems)
+        for kid in {record.key_id for record in new_records}:
+            _keep_key(keys[kid])
+        store(new_records, names)
+    events.record(actor, "import certificate", [record.cert_id for record in new_records])
+    return len(new_records)
+
+
+def _checked(given: Document, keys: dict[str, PublicKey]) -> tuple[_Certificate, bytes]:
+    try:
+        fields = _Certificate.model_validate(given)
+    except ValidationError as error:
+        raise Invalid("; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())) from error
+    if fault := records.signature_fault(given, keys):
+        raise Invalid(fault)
+    if not datetime(2000, 1, 1, tzinfo=UTC) <= fields.issuedAt <= timezone.now():
+        raise Invalid("Its issuedAt is before 2000 or in the future.")
+    if _ADDRESS.search(str(given["operator"])):
+        raise Invalid("Its signed operator holds an e-mail address, which the registry never publishes.")
+    return fields, records.signed_message(given)
+
+
+def _keep_key(key: PublicKey) -> None:
+    stored, _ = SigningKey.objects.get_or_create(kid=key.kid, defaults={"x": b64url(key.raw), "legacy_only": True})
+    if stored.public.raw != key.raw:
+        raise Invalid(f"Nothing was imported: the registry has a different key with the id {key.kid}.")

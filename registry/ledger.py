@@ -1,0 +1,100 @@
+"""Signing and appending to the log, which happen under one lock and in the caller's transaction."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import orjson
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from aioq.canonical import timestamp
+from aioq.errors import Unavailable
+from aioq.merkle import Frontier
+from aioq.signatures import Signer, b64url
+from operators import events
+from registry.keyring import generate_signer, held_signers
+from registry.models import Leaf, LogHead, SigningKey
+
+
+def split_hashes(joined: bytes | memoryview) -> list[bytes]:
+    return [bytes(joined[start : start + 32]) for start in range(0, len(joined), 32)]
+
+
+class Ledger:
+    def __init__(self, head: LogHead) -> None:
+        self.origin, self.kid = head.origin, head.key_id
+        self.tree = Frontier(head.size, split_hashes(head.peaks))
+        self.now = timezone.now()
+        self.new_leaves: list[Leaf] = []
+
+    @property
+    def signer(self) -> Signer:
+        if signer := held_signers().get(str(self.kid)):
+            return signer
+        raise Unavailable(
+            "This node does not hold the current signing key, so it signs nothing. "
+            "Staff must restore the key, or run rotate_signing_key."
+        )
+
+    def append(self, kind: str, subject: str, sha256: str) -> int:
+        """Logs a fact, and returns its index."""
+        # Keys in order and plain ASCII values: this is the leaf's JCS.
+        body = orjson.dumps({"id": subject, "kind": kind, "loggedAt": timestamp(self.now), "sha256": sha256})
+        index = self.tree.size
+        self.new_leaves.append(Leaf(index, kind, subject, body.decode(), b"".join(self.tree.append(body))))
+        return index
+
+
+@contextmanager
+def locked_ledger() -> Iterator[Ledger]:
+    """Takes the log's lock until the outermost transaction ends. Do not nest it."""
+    with transaction.atomic(savepoint=False):
+        ledger = Ledger(_locked_head())
+        yield ledger
+        if ledger.new_leaves:
+            Leaf.objects.bulk_create(ledger.new_leaves)
+            LogHead.objects.update(size=ledger.tree.size, peaks=b"".join(ledger.tree.peaks))
+
+
+def _locked_head() -> LogHead:
+    try:
+        return LogHead.objects.select_for_update().get()
+    except LogHead.DoesNotExist:
+        open_ledger()
+        return LogHead.objects.select_for_update().get()
+
+
+@transaction.atomic
+def open_ledger() -> None:
+    """Fixes the log's origin and its first key. A key is replaced here only while nothing is signed with it."""
+    origin = f"{urlsplit(settings.AIOQ_PUBLIC_URL).netloc}/log/{secrets.token_hex(4)}"
+    head, _ = LogHead.objects.select_for_update().get_or_create(pk=1, defaults={"origin": origin})
+    if head.key_id is None or (settings.AIOQ_EMBEDDED and head.size == 0 and head.key_id not in held_signers()):
+        _adopt_new_key(head)
+
+
+@transaction.atomic
+def rotate_signing_key(actor: str) -> str:
+    """Signs from now on with a held key that was never used, or else with a new one."""
+    kid = _adopt_new_key(_locked_head())
+    events.record(actor, "rotate signing key", [kid])
+    return kid
+
+
+def _adopt_new_key(head: LogHead) -> str:
+    used = set(SigningKey.objects.values_list("kid", flat=True))
+    key = (next((s for kid, s in held_signers().items() if kid not in used), None) or generate_signer()).public
+    head.key = SigningKey.objects.create(kid=key.kid, x=b64url(key.raw))
+    head.save(update_fields=["key"])
+    return key.kid
+
+
+def read_ledger() -> Ledger:
+    """The log as it stands, without its lock."""
+    head = LogHead.objects.first()
+    if head is None:
+        raise Unavailable("The log has not been started. `serve` starts it.")
+    return Ledger(head)

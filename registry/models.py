@@ -1,0 +1,185 @@
+import hashlib
+import unicodedata
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Self
+
+import orjson
+from django.db import models
+from django.db.models import Q
+
+from aioq import records
+from aioq.canonical import Document, sha256_hex, timestamp
+from aioq.signatures import PublicKey, from_b64url, signature_fields
+
+
+def position(issued_at: datetime, log_index: int = 0) -> int:
+    """A record's primary key. It sorts by time of issue, so that one index serves every listing."""
+    return round(issued_at.timestamp() * 1000) << 20 | log_index % (1 << 20)
+
+
+class SigningKey(models.Model):
+    """The public half of a key. Private keys are never in the database."""
+
+    kid = models.CharField(primary_key=True, max_length=200)
+    x = models.CharField(max_length=43)
+    legacy_only = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.kid
+
+    @property
+    def public(self) -> PublicKey:
+        return PublicKey(self.kid, from_b64url(self.x), self.legacy_only)
+
+
+class LogHead(models.Model):
+    """The one row that writers lock: where the log stands, and which key signs."""
+
+    id = models.SmallIntegerField(primary_key=True, default=1)
+    origin = models.CharField(max_length=300)
+    key = models.ForeignKey(SigningKey, models.PROTECT, null=True, db_index=False, related_name="+")
+    size = models.BigIntegerField(default=0)
+    peaks = models.BinaryField(default=b"")
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=Q(id=1), name="one_log_head")]
+
+    def __str__(self) -> str:
+        return f"{self.origin} at {self.size}"
+
+
+class Leaf(models.Model):
+    class Kind(models.TextChoices):
+        COMMITMENT = "commitment"
+        RECORD = "record"
+        WITHDRAWAL = "withdrawal"
+
+    index = models.BigIntegerField(primary_key=True)
+    kind = models.CharField(max_length=10, choices=Kind)
+    subject = models.CharField(max_length=100)
+    body = models.TextField()
+    subtrees = models.BinaryField(help_text="The hashes of the subtrees that this leaf completed, by level.")
+
+    class Meta:
+        indexes = [models.Index(fields=["subject"], name="leaf_by_subject")]
+
+    def __str__(self) -> str:
+        return f"{self.index}: {self.kind} {self.subject}"
+
+
+class Name(models.Model):
+    """A model or operator name. Names are far fewer than records, so a search reads these first."""
+
+    key = models.BigIntegerField(primary_key=True)
+    folded = models.TextField()
+
+    def __str__(self) -> str:
+        return self.folded
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        folded = cls.fold(text)
+        key = int.from_bytes(hashlib.sha256(folded.encode()).digest()[:8], signed=True)
+        return cls(key, folded)
+
+    @staticmethod
+    def fold(text: str) -> str:
+        return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+class Withdrawal(models.Model):
+    cert_id = models.CharField(max_length=40)
+    reason = models.TextField()
+    hidden = models.BooleanField()
+    withdrawn_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.cert_id
+
+    def document(self) -> Document:
+        return {"reason": self.reason, "withdrawnAt": timestamp(self.withdrawn_at), "hidden": self.hidden}
+
+
+class RecordQuerySet(models.QuerySet["Record"]):
+    def visible(self) -> Self:
+        return self.filter(Q(withdrawal=None) | Q(withdrawal__hidden=False))
+
+    def with_status(self, status: str, now: datetime) -> Self:
+        if status == "withdrawn":
+            return self.filter(withdrawal__isnull=False)
+        lapsed = Q(until__lte=now)
+        report, certificate = Q(document_type=records.REPORT), Q(document_type=records.CERTIFICATE)
+        # Six months are 181 to 184 days. Saying so lets the database skip to the right records.
+        conditions = {
+            "current": report & Q(until__gt=now, pk__gte=position(now - timedelta(days=185))),
+            "outdated": report & lapsed & Q(pk__lt=position(now - timedelta(days=180))),
+            "valid": certificate & ~lapsed & Q(revoked=False),
+            "expired": certificate & lapsed & Q(revoked=False),
+            "revoked": certificate & Q(revoked=True),
+        }
+        return self.filter(conditions[status], withdrawal=None)
+
+
+class Record(models.Model):
+    """A score report or a legacy certificate. What is served comes from `payload`; the rest is for finding it."""
+
+    id = models.BigAutoField(primary_key=True)
+    cert_id = models.CharField("id", max_length=40)
+    payload = models.TextField(help_text="The signed message.")
+    signature = models.CharField(max_length=86)
+    key = models.ForeignKey(SigningKey, models.PROTECT, db_index=False, related_name="+")
+    document_type = models.CharField(max_length=12, choices=[(kind, kind) for kind in records.ENVELOPE_KEYS])
+    pack_id = models.CharField("pack", max_length=80)
+    trust_level = models.CharField(max_length=10, blank=True)
+    model_key = models.BigIntegerField()
+    operator_key = models.BigIntegerField()
+    until = models.DateTimeField(null=True)
+    revoked = models.BooleanField(default=False)
+    marked_outdated = models.BooleanField(default=False)
+    withdrawal = models.ForeignKey(Withdrawal, models.PROTECT, null=True, db_index=False, related_name="+")
+
+    objects = RecordQuerySet.as_manager()
+
+    class Meta:
+        permissions = [("withdraw_record", "Can withdraw a record")]
+        constraints = [models.UniqueConstraint(fields=["cert_id"], name="one_record_per_id")]
+        indexes = [
+            models.Index(fields=["pack_id", "id"], name="record_by_pack"),
+            models.Index(fields=["trust_level", "id"], name="record_by_trust"),
+            models.Index(fields=["model_key", "id"], name="record_by_model"),
+            models.Index(fields=["operator_key", "id"], name="record_by_operator"),
+            models.Index(fields=["operator_key", "model_key", "id"], name="record_by_pair"),
+            models.Index(fields=["id"], condition=Q(document_type=records.CERTIFICATE), name="record_legacy"),
+            models.Index(fields=["id"], condition=Q(withdrawal__isnull=False), name="record_withdrawn"),
+            models.Index(fields=["until"], condition=Q(marked_outdated=False), name="record_unmarked"),
+        ]
+
+    def __str__(self) -> str:
+        return self.cert_id
+
+    def get_absolute_url(self) -> str:
+        return f"/registry/{self.cert_id}"
+
+    @cached_property
+    def signed(self) -> Document:
+        """The record as it is published. Check `hidden` before you show it."""
+        return orjson.loads(self.payload) | signature_fields(self.signature, self.key_id)
+
+    @property
+    def hidden(self) -> bool:
+        return self.withdrawal is not None and self.withdrawal.hidden
+
+    @property
+    def sha256(self) -> str:
+        return sha256_hex(self.payload.encode())
+
+    def status(self, now: datetime) -> str:
+        return records.effective_status(
+            self.document_type,
+            until=self.until,
+            now=now,
+            revoked=self.revoked,
+            withdrawn=bool(self.withdrawal_id),
+        )
