@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+from registry.immutability import protect
+
+
+class ItembankConfig(AppConfig):
+    name = "itembank"
+    verbose_name = "Item banks"
+
+    def ready(self) -> None:
+        protect(self, self.get_model("Epoch"))

@@ -1,0 +1,111 @@
+"""What is public of packs and banks."""
+
+from django.db.models import QuerySet
+
+from aioq.canonical import Document, timestamp
+from aioq.commitment import HASHED_FIELDS
+from aioq.errors import NotFound
+from aioq.signatures import KEY_DOCUMENT_PATH
+from itembank.banks import Bank, pack_key
+from itembank.models import BankItem, Epoch, Pack, PackVersion
+from registry.links import public_url
+
+
+def public_packs() -> QuerySet[Pack]:
+    packs = Pack.objects.filter(versions__isnull=False).distinct().prefetch_related("versions")
+    return packs.select_related("epoch").defer(*(f"epoch__{name}" for name in Epoch.BULKY))
+
+
+def find_pack(pack_id: str) -> Pack:
+    if pack := public_packs().filter(pk=pack_key(pack_id)).first():
+        return pack
+    raise NotFound("There is no such pack. /api/standards-packs lists them.")
+
+
+def find_version(pack: Pack, number: str | None = None) -> PackVersion:
+    versions = pack.ordered_versions()
+    if number is None:
+        return pack.current_version() or versions[-1]
+    if version := next((version for version in versions if version.version == number), None):
+        return version
+    raise NotFound("The pack has no such version.")
+
+
+def pack_summary(pack: Pack, version: PackVersion) -> Document:
+    epoch = pack.epoch
+    return {
+        "id": pack.id,
+        "name": version.name,
+        "version": version.version,
+        "versions": [each.version for each in pack.ordered_versions()],
+        "status": version.status,
+        "attribution": version.attribution,
+        "measurable": bool(epoch and epoch.measurable),
+        "epoch": epoch and epoch.number,
+        "poolVisibility": epoch and epoch.pool_visibility,
+        "blindBaseline": epoch and epoch.blind_baseline,
+    }
+
+
+def pack_list() -> Document:
+    return {"packs": [pack_summary(pack, find_version(pack)) for pack in public_packs()]}
+
+
+def pack_document(pack_id: str, number: str | None = None) -> Document:
+    pack = find_pack(pack_id)
+    version = find_version(pack, number)
+    public_set = public_url(f"/content/standards-packs/item-banks/{pack.id}.public.json") if pack.epoch else None
+    return (
+        version.document()
+        | pack_summary(pack, version)
+        | {"itemBankRef": {"publicSet": public_set, "privateSet": None}}
+    )
+
+
+def gate_a_items(bank: Bank) -> Document:
+    return {
+        "packId": bank.epoch.pack_id,
+        "packVersion": bank.epoch.version.version,
+        "count": len(bank.gate_a),
+        "items": [question.served for question in bank.gate_a.values()],
+    }
+
+
+def public_bank(epoch: Epoch) -> Document:
+    return {
+        "packId": epoch.pack_id,
+        "packVersion": epoch.version.version,
+        "set": "public",
+        "epoch": epoch.number,
+        "attribution": epoch.version.attribution,
+        "items": epoch.gate_a,
+    }
+
+
+def commitment(epoch: Epoch) -> Document:
+    return {
+        "packId": epoch.pack_id,
+        "set": "private-gate-b",
+        "epoch": epoch.number,
+        "snapshotAt": timestamp(epoch.created_at),
+        "itemCount": epoch.pool_size,
+        "algorithm": "sha256",
+        "hashedFields": HASHED_FIELDS,
+        "snapshotSha256": epoch.snapshot_sha256,
+        **epoch.commitment,
+        "publicKeyUrl": public_url(KEY_DOCUMENT_PATH),
+        "note": "snapshotSha256 hashes the RFC 8785 form of `hashes`. The signature covers that hex string.",
+        "limits": [
+            "This shows that the variants did not change afterwards, not that they are good ones.",
+            "A variant's salt stays secret until 25 hours after it retires. Only then can its hash be checked.",
+        ],
+    }
+
+
+def retired_variant(variant: BankItem) -> Document:
+    assert variant.retired_at
+    return variant.document() | {
+        "retiredAt": timestamp(variant.retired_at),
+        "exposureCount": variant.exposure_count,
+        **({"imported": True} if variant.imported_retired else {}),
+    }

@@ -1,0 +1,27 @@
+import json
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError
+
+from aioq.private_files import write_private_file
+from itembank.exporting import export_bank
+from operators.commands import SiteCommand
+
+
+class Command(SiteCommand):
+    help = "Write a pack and its items to a folder. The files hold the private pool and its salts."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("pack")
+        parser.add_argument("folder", type=Path)
+
+    def handle(self, *, pack: str, folder: Path, **options: Any) -> None:
+        for name, document in export_bank(pack).items():
+            try:
+                write_private_file(folder / name, json.dumps(document, ensure_ascii=False, indent=2).encode())
+            except OSError as error:
+                raise CommandError(f"Cannot write {folder / name}: {error.strerror}.") from error
+            self.say(f"Wrote {folder / name}")
+        self.say("These files hold the private pool and its salts. Keep them secret.")

@@ -1,0 +1,15 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from itembank.epochs import publish_epoch
+from operators.commands import SiteCommand
+
+
+class Command(SiteCommand):
+    help = "Publish a pack's next epoch: its current Gate A set, and its pool topped up from the reserve."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("pack")
+
+    def handle(self, *, pack: str, **options: Any) -> None:
+        self.say(f"Published {publish_epoch(pack, self.actor).summary()}")
