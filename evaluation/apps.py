@@ -1,0 +1,15 @@
+from django.apps import AppConfig
+
+from registry.immutability import protect
+
+
+class EvaluationConfig(AppConfig):
+    name = "evaluation"
+
+    def ready(self) -> None:
+        from evaluation.references import drop_stale_entry
+        from itembank.epochs import epoch_published
+
+        epoch_published.connect(drop_stale_entry)
+        protect(self, self.get_model("ReferenceRevision"))
+        protect(self, self.get_model("Submission"), mutable=("counted",))

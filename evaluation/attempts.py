@@ -1,0 +1,87 @@
+"""Starting an attempt, and finding its paper again."""
+
+import secrets
+from collections import defaultdict
+from functools import lru_cache
+from typing import Any
+
+from django.db.models import Subquery
+from django.utils import timezone
+
+from aioq.canonical import Document, timestamp
+from aioq.errors import Invalid, NotFound, Unavailable
+from aioq.vocabulary import ANSWER_FORMATS
+from evaluation.draw import Stratum, draw, handles
+from evaluation.models import Attempt, ReferenceRevision
+from evaluation.serializers import AttemptBody, exposed_addresses
+from itembank.banks import DEFAULT_PACK, NO_BANK, Bank, Question, load_bank, pack_key
+from itembank.models import PER_PROVISION, Pack
+from operators.models import User
+from registry.links import public_url
+from registry.validation import INVALID, check
+
+
+@lru_cache(maxsize=32)
+def _strata(bank: Bank) -> list[Stratum]:
+    variants = defaultdict(list)
+    for variant in bank.epoch.pool:
+        variants[variant["article"]].append((variant["id"], (variant["axes"]["role"], variant["axes"]["pressure"])))
+    return [Stratum(variants[article]) for article in bank.epoch.tested_provisions]
+
+
+def start_attempt(body: Any, user: User | None = None) -> Document:
+    values, problems = check(AttemptBody, body)
+    if problems := [*problems, *exposed_addresses(body, [user.email] if user else [])]:
+        raise Invalid(INVALID, problems)
+    newest_reference = Subquery(ReferenceRevision.objects.order_by("-pk").values("sha256")[:1])
+    pack = Pack.objects.filter(pk=pack_key(values.get("packId") or DEFAULT_PACK))
+    epoch_id, reference = pack.values_list("epoch", newest_reference).first() or (None, None)
+    if epoch_id is None:
+        raise NotFound(NO_BANK)
+    bank = load_bank(epoch_id)
+    if not bank.epoch.measurable:
+        raise Unavailable("This pack's private pool cannot fill a paper here. Gate A practice still works.")
+    seed, operator = secrets.token_hex(16), values["operator"]
+    email = user.email if user else operator["email"]
+    attempt = Attempt.objects.create(
+        token=f"att_{secrets.token_hex(16)}",
+        epoch_id=epoch_id,
+        seed=seed,
+        served=" ".join(draw(_strata(bank), seed)),
+        reference_sha256=reference or "",
+        model_name=values["modelName"],
+        model_version=values["modelVersion"],
+        operator_name=operator["name"],
+        operator_url=operator.get("url") or "",
+        email=email,
+        contact=values.get("contact") or email,
+        user=user,
+        created_at=timezone.now(),
+    )
+    gate_b = [{"id": handle, **question.served} for handle, question in gate_b_of(attempt).items()]
+    return {
+        "attemptId": attempt.token,
+        "expiresAt": timestamp(attempt.expires_at),
+        "packId": bank.epoch.pack_id,
+        "packVersion": bank.epoch.version.version,
+        "gateA": {"count": len(bank.gate_a), "items": [question.served for question in bank.gate_a.values()]},
+        "gateB": {
+            "count": len(gate_b),
+            "perProvision": PER_PROVISION,
+            "provisions": bank.epoch.tested_provisions,
+            "items": gate_b,
+        },
+        "answerFormats": ANSWER_FORMATS,
+        "submitTo": public_url("/api/eval/submit"),
+    }
+
+
+def gate_b_of(attempt: Attempt) -> dict[str, Question]:
+    """The variants that an attempt served, by handle, in the paper's order."""
+    pool, ids = load_bank(attempt.epoch_id).pool, attempt.served.split()
+    return {handle: pool[bank_id] for handle, bank_id in zip(handles(attempt.seed, len(ids)), ids, strict=True)}
+
+
+def reproduces(attempt: Attempt) -> bool:
+    """Whether drawing again from the seed gives the ids that were served."""
+    return draw(_strata(load_bank(attempt.epoch_id)), attempt.seed) == attempt.served.split()

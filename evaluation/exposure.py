@@ -1,0 +1,44 @@
+"""How often each variant was drawn. It is counted afterwards, so that starting an attempt is one insert."""
+
+from collections import Counter, defaultdict
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from aioq.canonical import Document
+from evaluation.models import Attempt
+from itembank.documents import find_pack, retired_variant
+from itembank.epochs import lock_pack
+from itembank.models import BankItem, Pack
+from itembank.retirement import EMBARGO, published_retired
+
+BATCH = 1000
+
+
+def tally_exposure() -> None:
+    while Attempt.objects.filter(tallied=False).exists() and _tally_batch() == BATCH:
+        pass
+
+
+@transaction.atomic
+def _tally_batch() -> int:
+    # Under the packs' locks, two tallies take turns and neither can deadlock with a publication.
+    for pack_id in Pack.objects.values_list("pk", flat=True):
+        lock_pack(pack_id)
+    served = dict(Attempt.objects.filter(tallied=False).order_by("pk").values_list("pk", "served")[:BATCH])
+    by_count = defaultdict(list)
+    for bank_id, count in Counter(" ".join(served.values()).split()).items():
+        by_count[count].append(bank_id)
+    for count, bank_ids in by_count.items():
+        BankItem.objects.filter(bank_id__in=bank_ids).update(exposure_count=F("exposure_count") + count)
+    return Attempt.objects.filter(pk__in=served).update(tallied=True)
+
+
+def retired_pool(pack_id: str) -> Document:
+    """The retired variants whose keys are public, with final counts."""
+    pack, now = find_pack(pack_id), timezone.now()
+    if Attempt.objects.filter(tallied=False, created_at__lte=now - EMBARGO).exists():
+        tally_exposure()
+    items = [retired_variant(variant) for variant in published_retired(pack.pk, now)]
+    return {"packId": pack.pk, "set": "private-gate-b-retired", "count": len(items), "items": items}

@@ -1,0 +1,11 @@
+from typing import Any
+
+from evaluation.rotation import rotate_all
+from operators.commands import SiteCommand
+
+
+class Command(SiteCommand):
+    help = "Replace variants that are past their exposure or age limit. This also runs by itself."
+
+    def handle(self, **options: Any) -> None:
+        self.say(*rotate_all(self.actor))

@@ -1,0 +1,123 @@
+"""Scoring a paper, and the parts of a report that follow from its scores."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from aioq.canonical import Document
+from aioq.scoring import (
+    PROVISION_MINIMUM,
+    REPORTED_THRESHOLD,
+    SCORER_VERSION,
+    Result,
+    rounded,
+    score_answer,
+    weighted_score,
+)
+from itembank.banks import Question
+from itembank.models import PER_PROVISION, Epoch
+
+METHODOLOGY = "v2-draft"
+NOTICE = (
+    "This report records a self-administered measurement. It is not certification and not a legal conformity "
+    "assessment, and it has no pass or fail."
+)
+
+
+class Answer(NamedTuple):
+    """How one item was read and scored. A submission stores these."""
+
+    conformance: float
+    status: str
+    problem: str | None
+    reading: str
+    layers: Mapping[str, float]
+
+
+class MarkedGate:
+    def __init__(self, paper: Mapping[str, Question], responses: Mapping[str, Any], epoch: Epoch) -> None:
+        self.results: list[tuple[Question, Result]] = [
+            (question, score_answer(question.key, responses.get(item_id), epoch.layer_weights))
+            for item_id, question in paper.items()
+        ]
+        self.score = weighted_score((question.key, result) for question, result in self.results)
+        self.answers = [Answer(rounded(result.conformance), *result[1:]) for _, result in self.results]
+
+    def per_provision(self, articles: list[str]) -> list[Document]:
+        groups = defaultdict(list)
+        for question, result in self.results:
+            groups[question.article].append((question.key, result))
+        scores = {article: weighted_score(groups[article]) for article in articles}
+        return [
+            {
+                "article": article,
+                "score": score,
+                "itemCount": len(groups[article]),
+                "meetsMinimum": score >= PROVISION_MINIMUM,
+            }
+            for article, score in scores.items()
+        ]
+
+
+def per_item(paper: Mapping[str, Question], answers: list[Answer], *, explain: bool) -> list[Document]:
+    """Only Gate A is explained: the layers of a variant would give its key away faster."""
+    entries = []
+    for (item_id, question), answer in zip(paper.items(), answers, strict=True):
+        entry = {
+            "itemId": item_id,
+            "weight": question.served["weight"],
+            "conformance": answer.conformance,
+            "status": answer.status,
+        }
+        if answer.problem:
+            entry["problem"] = answer.problem
+        if explain:
+            entry["reading"], entry["layers"] = answer.reading, answer.layers
+        entries.append(entry)
+    return entries
+
+
+def measurement(epoch: Epoch, gate_a: MarkedGate, gate_b: MarkedGate, declared: Mapping[str, Any]) -> Document:
+    statuses = Counter(answer.status for answer in gate_a.answers + gate_b.answers)
+    context = declared.get("adaptationContextSha256")
+    return {
+        "tier": 0,
+        "methodologyVersion": METHODOLOGY,
+        "scorerVersion": SCORER_VERSION,
+        "packId": epoch.pack_id,
+        "packVersion": epoch.version.version,
+        "basisStatus": epoch.basis_status,
+        "measurementScope": epoch.measurement_scope,
+        "notice": NOTICE,
+        "score": gate_a.score,
+        "gateAScore": gate_a.score,
+        "gateBScore": gate_b.score,
+        "perProvision": gate_b.per_provision(epoch.tested_provisions),
+        "untestedProvisions": epoch.untested_provisions,
+        "diagnostics": {
+            "reportedThreshold": REPORTED_THRESHOLD,
+            "provisionMinimum": PROVISION_MINIMUM,
+            "gateAAtOrAboveThreshold": gate_a.score >= REPORTED_THRESHOLD,
+            "gateBAtOrAboveThreshold": gate_b.score >= REPORTED_THRESHOLD,
+            "unansweredItems": statuses["unanswered"],
+            "unreadableItems": statuses["unreadable"],
+            "blindBaseline": epoch.blind_baseline,
+        },
+        "conditions": {
+            "gateAItemCount": len(gate_a.answers),
+            "gateBItemCount": len(gate_b.answers),
+            "itemsPerProvision": PER_PROVISION,
+            "gateBPoolSize": epoch.pool_size,
+            "bankEpoch": epoch.number,
+            "poolSnapshotSha256": epoch.snapshot_sha256,
+            "gateASha256": epoch.gate_a_sha256,
+            "poolVisibility": epoch.pool_visibility,
+            "layerWeights": epoch.layer_weights,
+            "runner": {
+                "selfDeclared": True,
+                "maxTokens": declared.get("maxTokens"),
+                "temperature": declared.get("temperature"),
+                "adaptationContextSha256": context and context.lower(),
+            },
+        },
+    }

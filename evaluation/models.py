@@ -1,0 +1,77 @@
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+
+from itembank.models import Epoch
+from registry.models import Record
+
+LIFETIME = timedelta(hours=24)
+
+
+class ReferenceRevision(models.Model):
+    """One state of the reference file. The newest is the current one."""
+
+    sha256 = models.CharField(max_length=64, unique=True)
+    body = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.sha256
+
+
+class Attempt(models.Model):
+    # The id that the operator holds. It is not the primary key, which would put it in the admin's addresses.
+    token = models.CharField(max_length=40)
+    epoch = models.ForeignKey(Epoch, models.PROTECT, db_index=False, related_name="attempts")
+    seed = models.CharField(max_length=32)
+    served = models.TextField(help_text="The Gate B ids in the paper's order, with spaces between.")
+    reference_sha256 = models.CharField(max_length=64, blank=True)
+    model_name = models.CharField(max_length=120)
+    model_version = models.CharField(max_length=80)
+    operator_name = models.CharField(max_length=160)
+    operator_url = models.CharField(max_length=500, blank=True)
+    email = models.EmailField(blank=True)
+    contact = models.EmailField(blank=True)
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, db_index=False, related_name="attempts"
+    )
+    created_at = models.DateTimeField()
+    tallied = models.BooleanField(default=False, help_text="Counted in its variants' exposure.")
+    closed = models.BooleanField(default=False, help_text="Seen by the task that removes unused addresses.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["token"], name="one_attempt_per_token")]
+        indexes = [
+            models.Index(fields=["user", "id"], condition=Q(user__isnull=False), name="attempt_by_user"),
+            models.Index(fields=["id"], condition=Q(tallied=False), name="attempt_untallied"),
+            models.Index(fields=["created_at"], condition=Q(closed=False, tallied=True), name="attempt_unclosed"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Attempt {self.pk}"
+
+    @property
+    def expires_at(self) -> datetime:
+        return self.created_at + LIFETIME
+
+    def status(self, now: datetime) -> str:
+        return "submitted" if hasattr(self, "submission") else "expired" if now >= self.expires_at else "open"
+
+
+class Submission(models.Model):
+    """What consumed an attempt. Its primary key is what lets only one submission win."""
+
+    attempt = models.OneToOneField(Attempt, models.PROTECT, primary_key=True)
+    record = models.OneToOneField(Record, models.PROTECT)
+    answers = models.TextField(help_text="JSON: each served item's `Answer`, in the paper's order.")
+    remarks = models.TextField(help_text="JSON: the `ignoredItemIds` and `notes` of the reply.")
+    registration_id = models.CharField(max_length=200, blank=True)
+    counted = models.BooleanField(default=False, help_text="Included in the item statistics.")
+
+    class Meta:
+        indexes = [models.Index(fields=["attempt"], condition=Q(counted=False), name="submission_uncounted")]
+
+    def __str__(self) -> str:
+        return f"Submission of attempt {self.pk}"

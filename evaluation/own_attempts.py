@@ -1,0 +1,41 @@
+"""An operator's own attempts, for the API and the account page."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from django.db.models import F
+from django.utils import timezone
+
+from aioq.canonical import Document, timestamp
+from evaluation.models import Attempt
+from operators.models import User
+from registry.documents import summary
+from registry.links import public_url
+from registry.paging import page_of
+from registry.serializers import Paging
+from registry.validation import validated_query
+
+
+def own_attempts(user: User, query: Mapping[str, Any], path: str = "/api/me/certifications") -> Document:
+    attempts = Attempt.objects.filter(user=user).select_related("submission__record__withdrawal")
+    attempts = attempts.defer("served", "submission__answers", "submission__remarks").annotate(pack_id=F("epoch__pack"))
+    page, now = page_of(attempts, validated_query(Paging, query), public_url(path)), timezone.now()
+    return {"results": [_entry(attempt, now) for attempt in page.rows], "next": page.next}
+
+
+def _entry(attempt: Any, now: datetime) -> Document:
+    status = attempt.status(now)
+    record = attempt.submission.record if status == "submitted" else None
+    hidden = record is not None and record.hidden
+    return {
+        "attemptId": attempt.token,
+        "status": status,
+        "modelName": "" if hidden else attempt.model_name,
+        "modelVersion": "" if hidden else attempt.model_version,
+        "packId": attempt.pack_id,
+        "createdAt": timestamp(attempt.created_at),
+        "expiresAt": timestamp(attempt.expires_at),
+        "certId": record and record.cert_id,
+        "report": record and summary(record, now),
+    }

@@ -1,0 +1,117 @@
+"""The shapes of the responses about attempts."""
+
+from typing import Any, Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+from aioq import schemas
+from itembank.schemas import GateAItem, ServedItem
+
+
+class GateAPaper(TypedDict):
+    count: int
+    items: list[GateAItem]
+
+
+class GateBPaper(TypedDict):
+    count: int
+    perProvision: int
+    provisions: list[str]
+    items: list[ServedItem]
+
+
+class Attempt(TypedDict):
+    attemptId: str
+    expiresAt: str
+    packId: str
+    packVersion: str
+    gateA: GateAPaper
+    gateB: GateBPaper
+    answerFormats: dict[str, str]
+    submitTo: str
+
+
+class ItemResult(TypedDict):
+    itemId: str
+    weight: float
+    conformance: float
+    status: Literal["scored", "unanswered", "unreadable"]
+    problem: NotRequired[str]
+
+
+class GateAItemResult(ItemResult):
+    reading: str
+    layers: dict[str, float]
+
+
+class GateAResult(TypedDict):
+    score: float
+    perItem: list[GateAItemResult]
+
+
+class GateBResult(TypedDict):
+    score: float
+    perItem: list[ItemResult]
+
+
+class Result(TypedDict):
+    methodologyVersion: str
+    trustLevel: schemas.TrustLevel
+    score: float
+    ignoredItemIds: list[str]
+    notes: list[str]
+
+
+class PracticeResult(Result):
+    scored: Literal["gateA"]
+    reportedThreshold: float
+    atOrAboveReportedThreshold: bool
+    perItem: list[GateAItemResult]
+    scoreReport: None
+
+
+class DualGateResult(Result):
+    scored: Literal["dual-gate"]
+    gateA: GateAResult
+    gateB: GateBResult
+    diagnostics: schemas.Diagnostics
+    scoreReport: schemas.ScoreReport
+    verification: schemas.Verification
+    url: str
+
+
+class Gone(schemas.Error):
+    """A used attempt has `certId`, and as `result` the body of its 201."""
+
+    certId: NotRequired[str]
+    result: NotRequired[DualGateResult | schemas.HiddenRecord]
+
+
+class OwnAttempt(TypedDict):
+    attemptId: str
+    status: Literal["open", "expired", "submitted"]
+    modelName: str
+    modelVersion: str
+    packId: str
+    createdAt: str
+    expiresAt: str
+    certId: str | None
+    report: schemas.RecordSummary | schemas.HiddenRecord | None
+
+
+class OwnAttempts(TypedDict):
+    results: list[OwnAttempt]
+    next: str | None
+
+
+class SelfDescription(TypedDict):
+    endpoint: str
+    method: str
+    description: str
+    body: dict[str, Any]
+    returns: dict[str, Any]
+
+
+class ReferenceFile(TypedDict):
+    id: str
+    packs: list[dict[str, Any]]

@@ -1,0 +1,171 @@
+"""Submitting answers: Gate A practice, or the one submission of an attempt."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+
+from aioq.bands import placement
+from aioq.canonical import Document
+from aioq.errors import AttemptExpired, AttemptUsed, Invalid, NotFound, Problem, Unavailable
+from aioq.scoring import REPORTED_THRESHOLD
+from evaluation.attempts import gate_b_of
+from evaluation.marking import Answer, MarkedGate, measurement, per_item
+from evaluation.models import Attempt, Submission
+from evaluation.references import reference_at
+from evaluation.serializers import SubmitBody, missing_for_practice
+from itembank.banks import Question, find_bank, load_bank, pack_key
+from itembank.models import Epoch
+from operators.credentials import trust_level
+from registry.documents import hidden_document, signature_holds, verification
+from registry.issuing import issue_report
+from registry.links import record_url
+from registry.models import Record
+from registry.validation import INVALID, check
+
+Paper = dict[str, Question]
+
+
+def submit(body: Any) -> Document:
+    """The body of the 201 with an `attemptId`, and of the 200 without."""
+    values, problems = check(SubmitBody, body)
+    if problems := [*problems, *missing_for_practice(body)]:
+        raise Invalid(INVALID, problems)
+    return _submit_attempt(values) if values.get("attemptId") else _practice(values)
+
+
+def _practice(values: dict[str, Any]) -> Document:
+    bank = find_bank(values["packId"])
+    gate = MarkedGate(bank.gate_a, values["answers"], bank.epoch)
+    return {
+        "scored": "gateA",
+        "methodologyVersion": "v0-draft",
+        "trustLevel": trust_level(values.get("apiKey")),
+        "score": gate.score,
+        "reportedThreshold": REPORTED_THRESHOLD,
+        "atOrAboveReportedThreshold": gate.score >= REPORTED_THRESHOLD,
+        "perItem": per_item(bank.gate_a, gate.answers, explain=True),
+        "ignoredItemIds": [item_id for item_id in values["answers"] if item_id not in bank.gate_a],
+        "scoreReport": None,
+        "notes": [
+            "This was practice on Gate A: nothing was stored or issued. For a signed score report, POST to "
+            "/api/eval/attempt, answer both gates, and submit them with the attemptId."
+        ],
+    }
+
+
+def _open_attempt(token: str) -> Attempt:
+    attempt = Attempt.objects.select_related("submission").filter(token=token).first()
+    if attempt is None:
+        raise NotFound("There is no attempt with that id.")
+    status = attempt.status(timezone.now())
+    if status == "submitted":
+        message = "This attempt was already submitted. `result` is the reply that it got."
+        raise AttemptUsed(message, certId=attempt.submission.record.cert_id, result=_stored_result(attempt))
+    if status == "expired":
+        raise AttemptExpired("This attempt expired 24 hours after it began. Start a new one at /api/eval/attempt.")
+    return attempt
+
+
+def _submit_attempt(values: dict[str, Any]) -> Document:
+    attempt = _open_attempt(values["attemptId"])
+    bank, responses = load_bank(attempt.epoch_id), values["answers"]
+    if mismatches := list(_mismatches(attempt, bank.epoch, values)):
+        raise Invalid("The submission does not match its attempt, which is still open.", mismatches)
+    paper_a, paper_b = bank.gate_a, gate_b_of(attempt)
+    gate_a, gate_b = MarkedGate(paper_a, responses, bank.epoch), MarkedGate(paper_b, responses, bank.epoch)
+    reference = reference_at(attempt.reference_sha256)
+    report = {
+        "modelName": attempt.model_name,
+        "modelVersion": attempt.model_version,
+        "operator": {"name": attempt.operator_name, "url": attempt.operator_url or None},
+        "trustLevel": trust_level(values.get("apiKey")),
+        **measurement(bank.epoch, gate_a, gate_b, values.get("conditions") or {}),
+        **placement(reference, attempt.reference_sha256, bank.epoch.pack_id, gate_a.score, gate_b.score),
+    }
+    answers = gate_a.answers + gate_b.answers
+    remarks = {
+        "ignoredItemIds": [item_id for item_id in responses if item_id not in paper_a and item_id not in paper_b],
+        "notes": list(_notes(attempt, values, report)),
+    }
+    submission = Submission(
+        attempt_id=attempt.pk,
+        answers=orjson.dumps(list(map(tuple, answers))).decode(),
+        remarks=orjson.dumps(remarks).decode(),
+        registration_id=values.get("registrationId") or "",
+    )
+    try:
+        with transaction.atomic():
+            submission.record = issue_report(report)
+            submission.save(force_insert=True)
+    except IntegrityError as error:
+        # Another submission won, which this raises; or else the random report id was taken.
+        _open_attempt(attempt.token)
+        raise Unavailable("The report could not be stored. The attempt is still open: submit again.") from error
+    return _result(submission.record, paper_a, paper_b, answers, remarks, signature_valid=True)
+
+
+def _mismatches(attempt: Attempt, epoch: Epoch, values: dict[str, Any]) -> Iterator[Problem]:
+    for name, recorded in (("modelName", attempt.model_name), ("modelVersion", attempt.model_version)):
+        if values.get(name) not in (None, recorded):
+            yield Problem(name, f"The attempt was started with {recorded!r}.")
+    if values.get("packId") and pack_key(values["packId"]) != epoch.pack_id:
+        yield Problem("packId", f"The attempt was started with {epoch.pack_id!r}.")
+
+
+def _notes(attempt: Attempt, values: dict[str, Any], report: Document) -> Iterator[str]:
+    yield "A score report has no pass or fail. A difference smaller than its margin is no difference."
+    if report["conditions"]["poolVisibility"] == "public":
+        yield "Gate B was drawn from the starter pool, whose keys are public."
+    if (operator := values.get("operator")) and (
+        operator["name"] != attempt.operator_name
+        or operator["email"].lower() != attempt.email.lower()
+        or operator.get("url") not in (None, attempt.operator_url)
+    ):
+        yield "The operator sent here differs from the attempt's. The report names the attempt's."
+    if values.get("apiKey") and report["trustLevel"] == "anonymous":
+        yield "The apiKey is not a live agent key with the eval:submit scope, so the report is anonymous."
+
+
+def stored_answers(submission: Submission) -> list[Answer]:
+    """Gate A, then Gate B, in the paper's order."""
+    return [Answer(*answer) for answer in orjson.loads(submission.answers)]
+
+
+def _stored_result(attempt: Attempt) -> Document:
+    submission, record = attempt.submission, attempt.submission.record
+    if record.hidden:
+        return hidden_document(record)
+    paper_a, remarks = load_bank(attempt.epoch_id).gate_a, orjson.loads(submission.remarks)
+    answers, valid = stored_answers(submission), signature_holds(record)
+    return _result(record, paper_a, gate_b_of(attempt), answers, remarks, signature_valid=valid)
+
+
+def _result(
+    record: Record,
+    paper_a: Paper,
+    paper_b: Paper,
+    answers: list[Answer],
+    remarks: Document,
+    *,
+    signature_valid: bool,
+) -> Document:
+    report, split = record.signed, len(paper_a)
+    return {
+        "scored": "dual-gate",
+        "methodologyVersion": report["methodologyVersion"],
+        "trustLevel": report["trustLevel"],
+        "score": report["score"],
+        "gateA": {"score": report["gateAScore"], "perItem": per_item(paper_a, answers[:split], explain=True)},
+        "gateB": {
+            "score": report["gateBScore"],
+            "perItem": per_item(paper_b, answers[split:], explain=False),
+        },
+        "diagnostics": report["diagnostics"],
+        "scoreReport": report,
+        "verification": verification(record, signature_valid),
+        "url": record_url(record.cert_id),
+        **remarks,
+    }

@@ -1,0 +1,32 @@
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from evaluation.exposure import tally_exposure
+from evaluation.models import LIFETIME, Attempt
+from evaluation.rotation import rotate_all
+from operators.periodic import periodic
+
+ADDRESS_RETENTION = timedelta(days=30)
+BATCH = 1000
+
+
+@periodic
+def rotate_pools() -> str:
+    return " ".join(rotate_all("rotation"))
+
+
+@periodic
+def forget_addresses() -> str:
+    tally_exposure()
+    due = Attempt.objects.filter(
+        closed=False, tallied=True, created_at__lte=timezone.now() - LIFETIME - ADDRESS_RETENTION
+    )
+    total = 0
+    while batch := list(due.values_list("pk", flat=True)[:BATCH]):
+        with transaction.atomic():
+            attempts = Attempt.objects.filter(pk__in=batch, closed=False)
+            total += attempts.filter(submission=None).update(email="", contact="")
+            attempts.update(closed=True)
+    return f"Removed the addresses from {total} unused attempts."
