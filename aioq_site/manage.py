@@ -1,0 +1,18 @@
+"""The entry point of `manage.py` and `aioq-site`."""
+
+import os
+import sys
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line
+
+
+def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "aioq_site.settings")
+    # The database and exports hold private items, so no file that we create is for other users.
+    os.umask(0o077)
+    try:
+        __import__(os.environ["DJANGO_SETTINGS_MODULE"])
+        execute_from_command_line()
+    except ImproperlyConfigured as error:
+        sys.exit(f"Cannot start: {error}")

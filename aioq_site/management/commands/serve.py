@@ -1,0 +1,101 @@
+import multiprocessing
+import os
+import socket
+import sys
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError
+from django.db import connection
+from granian import Granian
+from granian.constants import HTTPModes, Interfaces
+from granian.log import LogLevels
+
+from aioq_site.environment import is_loopback
+from itembank.importing import load_starter
+from itembank.models import Pack
+from operators.commands import migrate
+from registry.ledger import open_ledger
+
+THREADS = 8
+NEXT_STEPS = """
+aioq is serving {url}
+
+  First report   {bin}aioq measure --server {url} --operator "Your name" --email you@example.org --baseline random
+  Guide          {url}/en/certification
+  Admin          {url}/admin/  (first: {bin}aioq-site createsuperuser)
+  Data           {data}
+"""
+
+
+class Command(BaseCommand):
+    help = "Prepare the database and the keys, and serve the registry."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--workers", type=int, default=1, help="More than one needs REDIS_URL.")
+        parser.add_argument("--no-starter", action="store_true", help="Do not load the starter pack.")
+
+    def handle(self, *, host: str, port: int, workers: int, no_starter: bool, **options: Any) -> None:
+        if refusals := list(self.refusals(host, workers)):
+            raise CommandError("\n".join(refusals))
+        address = self.free_address(host, port)
+        if not settings.AIOQ_PUBLIC_URL_IS_SET:
+            url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+            settings.AIOQ_PUBLIC_URL = os.environ["AIOQ_PUBLIC_URL"] = url
+
+        migrate()
+        open_ledger()
+        if settings.AIOQ_EMBEDDED and not no_starter and not Pack.objects.exists():
+            load_starter()
+        connection.close()
+
+        self.stdout.write(NEXT_STEPS.format(url=settings.AIOQ_PUBLIC_URL, bin=self.bin(), data=settings.AIOQ_DATA_DIR))
+        self.stdout.flush()
+        # A forked worker would share this process's connections, and miss the address set above.
+        multiprocessing.set_start_method("spawn", force=True)
+        Granian(
+            "aioq_site.wsgi:application",
+            address=address,
+            port=port,
+            interface=Interfaces.WSGI,
+            http=HTTPModes.http1,
+            websockets=False,
+            workers=workers,
+            blocking_threads=THREADS,
+            respawn_failed_workers=True,
+            workers_kill_timeout=10,
+            log_level=LogLevels.error,
+        ).serve()
+
+    @staticmethod
+    def refusals(host: str, workers: int) -> Iterator[str]:
+        if workers < 1:
+            yield "Give --workers a number from 1."
+        if workers > 1 and not settings.REDIS_URL:
+            yield "Several workers need shared rate limits: set REDIS_URL, or use --workers 1."
+        if not settings.AIOQ_PUBLIC_URL_IS_SET and not (settings.AIOQ_EMBEDDED and is_loopback(host)):
+            yield "Set AIOQ_PUBLIC_URL to the address that users will reach: it is signed into every report."
+        if settings.AIOQ_PUBLIC_URL.startswith("https:") and settings.AIOQ_TRUSTED_PROXIES is None:
+            yield "Set AIOQ_TRUSTED_PROXIES to the number of proxies in front, or all clients share one allowance."
+
+    @staticmethod
+    def free_address(host: str, port: int) -> str:
+        # granian shares a port that is in use, and would answer only a part of its requests.
+        try:
+            with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:
+                return probe.getsockname()[0]
+        except (OSError, OverflowError) as error:
+            raise CommandError(f"Cannot listen on {host}:{port} ({error}). Choose another --port.") from error
+
+    @staticmethod
+    def bin() -> str:
+        """How to reach this installation's commands from the user's shell."""
+        folder = Path(sys.executable).parent
+        if str(folder) in os.get_exec_path():
+            return ""
+        return f"{folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder}/"
