@@ -1,0 +1,38 @@
+"""The entry point: its commands, and how failures become messages and exit codes."""
+
+import sys
+import traceback
+from collections.abc import Sequence
+
+import typer
+
+from aioq.errors import AioqError
+from aioq.terminal import printable
+
+# 1 and 2 are verdicts on a record, so nothing that went wrong on the way to one may exit with them.
+NO_VERDICT = 3
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+@app.callback()
+def _aioq() -> None:
+    """Measure a model on an aioq registry, verify a signed record, or audit a whole registry."""
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    try:
+        return app(arguments, prog_name="aioq", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        error.show()  # type: ignore[attr-defined]
+    except typer.Abort:
+        typer.echo("Stopped.", err=True)
+    except AioqError as error:
+        typer.echo("Error: " + "\n".join(map(printable, str(error).split("\n"))), err=True)
+    except Exception:
+        traceback.print_exc()
+    return NO_VERDICT
+
+
+def main() -> None:
+    sys.exit(run())

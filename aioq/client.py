@@ -1,0 +1,132 @@
+"""A registry's HTTP API, as seen by someone who does not trust it."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any, Self
+
+import httpx
+
+from aioq import errors
+from aioq.errors import AioqError, Invalid, Problem, Unavailable
+from aioq.jsonfile import parse_json
+from aioq.signatures import KEY_DOCUMENT_PATH, PublicKey, read_key_document
+from aioq.terminal import printable
+
+MAX_ANSWER = 64 << 20
+MAX_LINE = 1 << 20
+# For one request, in seconds.
+MAX_WAIT = 3600
+_REFUSALS = {
+    kind.code: kind
+    for kind in (
+        errors.Invalid,
+        errors.Unauthenticated,
+        errors.Forbidden,
+        errors.NotFound,
+        errors.AttemptUsed,
+        errors.AttemptExpired,
+        errors.TooLarge,
+    )
+}
+
+
+def retry_after(response: httpx.Response) -> int:
+    seconds = response.headers.get("Retry-After", "")
+    return max(int(seconds), 1) if seconds.isdecimal() and len(seconds) < 10 else Unavailable.retry_after
+
+
+def refusal(response: httpx.Response, body: bytes | None = None) -> AioqError:
+    """The error that a response stands for, with the registry's own words where it gave any."""
+    try:
+        document = parse_json(response.content if body is None else body, "The answer")
+    except Invalid:
+        document = None
+    match document:
+        case {"error": str(code), "message": str(message), **rest}:
+            details = rest["details"] if isinstance(rest.get("details"), list) else []
+            problems = [
+                Problem(printable(detail.get("field", "")), printable(detail.get("message", "")))
+                for detail in details
+                if isinstance(detail, dict)
+            ]
+            error = _REFUSALS.get(code, Unavailable)(printable(message[:1000]), problems)
+            error.extra = {key: value for key, value in rest.items() if key != "details"}
+            return error
+    if response.has_redirect_location:
+        return Unavailable(f"{response.url} redirects to {response.headers['Location']}. Use that address instead.")
+    return Unavailable(f"{response.url} answered {response.status_code}, and not as a registry does.")
+
+
+class Registry:
+    """Follows no redirect and no link, so nothing is sent to, or trusted from, any other address."""
+
+    def __init__(self, base_url: str, transport: httpx.BaseTransport | None = None) -> None:
+        self.base_url = base_url.strip().rstrip("/")
+        try:
+            url = httpx.URL(self.base_url)
+        except (httpx.InvalidURL, ValueError):
+            url = httpx.URL()
+        if url.scheme not in ("http", "https") or not url.host or url.query or url.fragment:
+            raise Invalid(f"{base_url!r} is not a registry's address, such as https://registry.example.org.")
+        self.http = httpx.Client(base_url=url, transport=transport, timeout=httpx.Timeout(60, connect=10))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.http.close()
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+            raise Unavailable(f"No answer from {self.base_url}: {str(error) or type(error).__name__}") from error
+
+    def request(self, method: str, path: str, **options: Any) -> httpx.Response:
+        """The response, whatever its status."""
+        with self._reaching():
+            return self.http.request(method, path, **options)
+
+    def on_wait(self, seconds: int) -> None:
+        """Waits out the rate limit. Replace it to tell the user too."""
+        time.sleep(seconds)
+
+    def _chunks(self, path: str, params: dict[str, Any]) -> Iterator[bytes]:
+        waited = 0
+        while True:
+            with self._reaching(), self.http.stream("GET", path, params=params) as response:
+                if response.status_code == 200:
+                    yield from response.iter_bytes()
+                    return
+                waited += (seconds := retry_after(response))
+                if response.status_code != 429 or waited > MAX_WAIT:
+                    raise refusal(response, next(response.iter_bytes(MAX_LINE), b""))
+            self.on_wait(seconds)
+
+    def read(self, path: str, **params: Any) -> bytes:
+        body = bytearray()
+        with closing(self._chunks(path, params)) as chunks:  # type: ignore[type-var]
+            for chunk in chunks:
+                body += chunk
+                if len(body) > MAX_ANSWER:
+                    raise Unavailable(f"The answer from {path} is over {MAX_ANSWER >> 20} MiB.")
+        return bytes(body)
+
+    def get(self, path: str, **params: Any) -> Any:
+        return parse_json(self.read(path, **params), f"The answer from {self.base_url}{path}")
+
+    def lines(self, path: str, **params: Any) -> Iterator[bytes]:
+        """The lines of a long answer, as they arrive."""
+        rest = b""
+        for chunk in self._chunks(path, params):
+            *whole, rest = (rest + chunk).split(b"\n")
+            yield from filter(None, whole)
+            if len(rest) > MAX_LINE:
+                raise Unavailable(f"A line from {path} is over {MAX_LINE >> 20} MiB.")
+        if rest:
+            yield rest
+
+    def keys(self) -> dict[str, PublicKey]:
+        return read_key_document(self.get(KEY_DOCUMENT_PATH))
