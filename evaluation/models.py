@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
-from itembank.models import Epoch
+from itembank.models import BankItem, Epoch
 from registry.models import Record
 
 LIFETIME = timedelta(hours=24)
@@ -75,3 +75,40 @@ class Submission(models.Model):
 
     def __str__(self) -> str:
         return f"Submission of attempt {self.pk}"
+
+
+class ItemStatistics(models.Model):
+    """Running sums over the submitted papers that held an item, and the figures that follow from them.
+
+    x is the item's conformance and y the score of the rest of the paper, both in whole ten-thousandths, so
+    that the sums are exact in whatever order papers arrive.
+    """
+
+    class Flag(models.TextChoices):
+        EVERYONE = "everyone", "Everyone gets it"
+        NOBODY = "nobody", "Nobody gets it"
+        NEGATIVE = "negative", "Correlates negatively"
+
+    item = models.OneToOneField(BankItem, models.CASCADE, primary_key=True, related_name="statistics")
+    papers = models.BigIntegerField(default=0)
+    unreadable = models.BigIntegerField(default=0)
+    sum_x = models.BigIntegerField(default=0)
+    sum_y = models.BigIntegerField(default=0)
+    sum_xx = models.BigIntegerField(default=0)
+    sum_yy = models.BigIntegerField(default=0)
+    sum_xy = models.BigIntegerField(default=0)
+    mean = models.FloatField(default=0)
+    unreadable_share = models.FloatField(default=0)
+    correlation = models.FloatField(null=True)
+    flag = models.CharField(max_length=8, choices=Flag, blank=True)
+
+    class Meta:
+        verbose_name = verbose_name_plural = "item statistics"
+
+    def __str__(self) -> str:
+        return f"Statistics of {self.item}"
+
+    @property
+    def draws(self) -> int:
+        """Only variants are counted as they are drawn. A Gate A item is on every paper."""
+        return max(self.item.exposure_count, self.papers)

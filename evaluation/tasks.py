@@ -4,6 +4,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from evaluation.exposure import tally_exposure
+from evaluation.item_statistics import count_submissions
 from evaluation.models import LIFETIME, Attempt
 from evaluation.rotation import rotate_all
 from operators.periodic import periodic
@@ -15,6 +16,11 @@ BATCH = 1000
 @periodic
 def rotate_pools() -> str:
     return " ".join(rotate_all("rotation"))
+
+
+@periodic
+def update_statistics() -> str:
+    return f"Went through {count_submissions()} new submissions."
 
 
 @periodic

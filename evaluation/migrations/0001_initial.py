@@ -55,6 +55,47 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="ItemStatistics",
+            fields=[
+                (
+                    "item",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="statistics",
+                        serialize=False,
+                        to="itembank.bankitem",
+                    ),
+                ),
+                ("papers", models.BigIntegerField(default=0)),
+                ("unreadable", models.BigIntegerField(default=0)),
+                ("sum_x", models.BigIntegerField(default=0)),
+                ("sum_y", models.BigIntegerField(default=0)),
+                ("sum_xx", models.BigIntegerField(default=0)),
+                ("sum_yy", models.BigIntegerField(default=0)),
+                ("sum_xy", models.BigIntegerField(default=0)),
+                ("mean", models.FloatField(default=0)),
+                ("unreadable_share", models.FloatField(default=0)),
+                ("correlation", models.FloatField(null=True)),
+                (
+                    "flag",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("everyone", "Everyone gets it"),
+                            ("nobody", "Nobody gets it"),
+                            ("negative", "Correlates negatively"),
+                        ],
+                        max_length=8,
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "item statistics",
+                "verbose_name_plural": "item statistics",
+            },
+        ),
+        migrations.CreateModel(
             name="ReferenceRevision",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
