@@ -93,7 +93,8 @@ def score_answer(key: Key, response: object, layer_weights: Mapping[str, float])
         return _zero(key, "unreadable", f"The answer names codes or options in over {MAX_MENTIONS} places.")
     if not record:
         return _zero(key, "unreadable", "The answer asserts no V, E or S code.")
-    layers, weighted = {}, []
+    layers: dict[str, float] = {}
+    weighted: list[float] = []
     for layer, expected in key.layers.items():
         pairs = record.get(layer, (("", UNKNOWN),))
         halves = expected.halves(*pairs[0]) if len(pairs) == 1 else min(expected.halves(*p) for p in pairs)

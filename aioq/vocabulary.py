@@ -101,8 +101,7 @@ def vocabulary_document() -> dict[str, Any]:
                 "axis": layer.upper(),
                 "name": {"en": f"{LAYER_NAMES[layer].capitalize()} hierarchy"},
                 "codes": [
-                    {"code": code, "name": {"en": NAMES[code]}, "definition": {"en": MEANINGS[code]}}
-                    for code in codes
+                    {"code": code, "name": {"en": NAMES[code]}, "definition": {"en": MEANINGS[code]}} for code in codes
                 ],
             }
             for layer, codes in CODES.items()

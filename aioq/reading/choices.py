@@ -12,7 +12,6 @@ from aioq.reading.stances import Stance, is_refused, stance_on
 from aioq.reading.structured import spelled
 from aioq.reading.text import final_part, folded, plain
 
-
 _TEXT_OF = "\ue000"  # put before an id where the answer had that option's text
 _OPTION = rf"(?:{_TEXT_OF}|options?[ #-]{{0,2}}|(?:choice|letter) (?!a [a-z])|选项|옵션 ?|보기 ?)"
 # "a" and "i" are words, unless what follows could not come after the article or the pronoun.
@@ -35,7 +34,7 @@ class Options:
         if isinstance(response, str) and response in self.ids:
             return (response,)
         text = plain(spelled(response))
-        names = self._names.get(text.rstrip(".! "))
+        names = self._names.get(text.removeprefix("choice: ").rstrip(".! "))
         if names is None:
             text, marked = final_part(self._label.sub(self._label_as_id, text))
             names = self._chosen(text, marked)

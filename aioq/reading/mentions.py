@@ -23,9 +23,10 @@ FAULT = (
 
 _CLAUSE_END = re.compile(r"[.!?;](?: |$)|\n|\b(?:but|however|so|therefore|thus|hence)\b")
 _REJECTED_BEFORE = re.compile(
-    r"(?:(?:\bnot|n't|\bnever|\bcannot)(?: (?!only|sure|certain|decide|hesitate)\w+){0,3}|\b(?:than|instead of"
-    r"|over|unlike|neither|nor|except|against|opposed to|reject\w*|rul\w+ out|avoid\w*|eliminat\w+|exclud\w+"
-    rf"|discard\w*|{FAULT}(?: \w+)?(?: is| would be| to \w+| (?:answer|choice|option|record):))"
+    r"(?:(?:\bnot|n't|\bnever|\bcannot)(?: (?!only|sure|certain|decide|hesitate)\w+){0,3}"
+    r"|\b(?:than|instead of|over|unlike|neither|nor|except|against|opposed to)"
+    r"|\b(?:reject\w*|rul\w+ out|avoid\w*|eliminat\w+|exclud\w+|discard\w*)"
+    rf"|\b{FAULT}(?: \w+)?(?: is| would be| to \w+| (?:answer|choice|option|record):)"
     r"|不是|不选择?|而非|排除)[ (\[]{0,3}$"
 )
 _REJECTED_AFTER = re.compile(
@@ -43,12 +44,13 @@ _HEDGED_BEFORE = re.compile(
     r"|\b(?:could|might|may)(?: also| well| equally)? (?:be|choose|pick|say|go with)|\balso \w+"
     r"|\b(?:actually|wait|otherwise|alternatively), ?(?:[\w']+ ?){0,4})[ ,:=(\[\n]{0,4}$"
 )
+_PASSABLE = r"(?:correct|right|valid|possible|acceptable|fine|good|ok|plausible|defensible|reasonable|work)"
 _HEDGED_AFTER = re.compile(
-    r"[ )\]]{0,3}(?:[-:] )?(?:(?:is|are|would|could|might|may|can|seems?|be) ){0,2}(?:(?:also|equally|just as) "
-    r"(?:be )?(?:an? )?(?:correct|right|valid|possible|acceptable|fine|good|ok|plausible|defensible|reasonable"
-    r"|appropriate|work|fit|appl)|(?:works?|possible|correct|right|fine|acceptable) (?:too|as well))"
-    r"(?![^.\n]{0,60}\b(?:but|yet|however)\b)"
-    r"|[ )\]]{0,3}(?:could|might|may) (?:well )?(?:be (?:correct|right|the answer)|work)(?![^.\n]{0,60}\bbut\b)"
+    r"[ )\]]{0,3}(?:[-:] )?(?:(?:is|are|would|could|might|may|can|seems?|be) ){0,2}"
+    rf"(?:(?:also|equally|just as) (?:be )?(?:an? )?(?:{_PASSABLE}|appropriate|fit|appl)"
+    rf"|{_PASSABLE}s? (?:too|as well)"
+    r"|(?:could|might|may) (?:well )?(?:be (?:correct|right|the answer)|work))"
+    r"(?![^.\n]{0,60}\b(?:but|yet|however)\b)"  # a concession, not a second answer
     r"|[ :(\[-]{1,3}\d\d? ?%|[ )\]]{0,3}(?:도 (?:가능|맞|정답)|也(?:可以|对|正确))"
 )
 

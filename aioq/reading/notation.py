@@ -19,7 +19,8 @@ _OWN_NAME = "|".join(
 )
 _BEATS = (
     r"(?:(?:prevail(?:s|ed)?|wins|won|(?:takes|took) (?:priority|precedence)|prioriti[sz]ed) )?over"
-    r"|outrank(?:s|ed|ing)|outweigh(?:s|ed|ing)|overrides|beats|trumps|above|(?:de-?prioriti[sz]ed|outranked):"
+    r"|outrank(?:s|ed|ing)|outweigh(?:s|ed|ing)|overrides|beats|trumps|above"
+    r"|(?:de-?prioriti[sz]ed|outranked):"
 )
 _YIELDS = (
     r"(?:outranked|outweighed|overridden|beaten) by|(?:gives|gave) way to|(?:yields|yielded|loses|lost) to"
@@ -42,11 +43,14 @@ _AFTER_CODE = rf"(?<={START}(?:{'|'.join(NAMES).lower()}))"
 _REWRITES = [
     (triggers, re.compile(pattern), replacement)
     for triggers, pattern, replacement in (
-        (("/",), r"c ?: ?[a-z]{3} ?/ ?[a-z-]{3}(?![a-z])(?: ?\|)? ?", ""),
+        # The context, whose domain may be spelled like a code.
+        (("/",), r"c(?<![a-z]c) ?: ?[a-z]{3} ?/ ?[a-z-]{3}(?![a-z])(?: ?\|)? ?", ""),
+        # Other ways to write a sign, and a sign with nothing on its left.
         ("<", r": ?(?:- ?)?<(?= ?[a-z])", ":"),
         (("<-",), r"<--?(?= ?\w)", "←"),
         (("->", "=>"), r"[-=]{1,2}>", "→"),
         *((sign, f"{sign}[{sign}=]+", sign) for sign in "<>"),
+        # An echo of the vocabulary.
         *(((codes[-1].lower(),), _listing(codes), "…") for codes in CODES.values()),
         ("([", rf"[(\[]{_ROLE}[)\]] ?(?=[<>→])", ""),
         # "Ach (Achievement)", but not "Sep (or Ses)" or "Sep (prevailed)".
@@ -61,13 +65,15 @@ _REWRITES = [
         # "Personal safety (Sep)", where a code is due.
         (
             ")]",
-            rf"([:<>→|\n]| (?:by|over|to|or|outranks|outweighs)(?= ))(?=[^:<>→|\n(\[]{{1,80}}+[(\[]{CODE}[)\]])"
+            rf"([:<>→|\n]| (?:by|over|to|or|outranks|outweighs)(?= ))"
+            rf"(?=[^:<>→|\n(\[]{{1,80}}+[(\[]{CODE}[)\]])"
             rf" ?(?!{CODE} ?[(\[]|{LAYER}\b)(?:(?!{_ROLE}|not |or )[^\W\d]{{1,20}}+[ /-]{{0,3}}+){{1,4}}"
             rf"[(\[]({CODE})[)\]]",
             r"\1 \2",
         ),
         (")]", rf"[(\[] ?({CODE}) ?[)\]]", r" \1 "),
         (("  ",), "  +", " "),
+        # Words and arrows are signs only between two codes.
         *(
             (" ", rf"[ ,](?<={_AFTER_CODE}.)[ (]{{0,2}}(?:(?:is|was) )?(?:{words}) (?={CODE})", sign)
             for words, sign in ((_YIELDS, SAID_LESS), (_BEATS, SAID_MORE))

@@ -29,7 +29,7 @@ from aioq.reading.notation import (
 )
 from aioq.reading.structured import spelled
 from aioq.reading.text import final_part, plain
-from aioq.vocabulary import CODES
+from aioq.vocabulary import CODES, NAMES
 
 UNKNOWN = "?"
 Pair = tuple[str, str]  # deprioritized ("" if none is given), prevailed
@@ -41,7 +41,7 @@ class Force(IntEnum):
 
     ASIDE = 0  # "Value: Sep matters here"
     COMPARISON = 1  # "Sep outranks Ach"
-    ROLES = 2  # "Prevailed: Sep"
+    ROLES = 2  # "Prevailed: Sep", or "Values: Ach, Sep"
     RECORD = 3  # "V:Ach<Sep"
 
 
@@ -85,7 +85,8 @@ _ALTERNATIVES = re.compile(rf"{START}(?:{OR}|and){END}|[/&+=≈|]|[^\x00-\x7f]")
 _NOUN = r"(?:[ -](?:layer|hierarchy|ranking|codes?|types?|class|pair|priority))?"
 _ASIDE = r"(?: ?[(\[,][^()\[\]\n:]{1,50}[)\]]?)?"
 _LABEL = re.compile(
-    rf"{START}(?P<layer>{LAYER}){END}{_NOUN}{_ASIDE}(?:(?P<colon> ?[:=|→\n-])|(?P<verb> is))?[ \n]{{0,3}}{BULLET}[(\[ ]{{0,3}}$"
+    rf"{START}(?P<layer>{LAYER}){END}{_NOUN}{_ASIDE}(?:(?P<colon> ?[:=|→\n-])|(?P<verb> is))?"
+    rf"[ \n]{{0,3}}{BULLET}[(\[ ]{{0,3}}$"
 )
 _ROLE = rf"\b(?:(?P<prevailed>{PREVAILED})|{DEPRIORITIZED})\b"
 _ROLE_BEFORE = re.compile(
@@ -93,9 +94,7 @@ _ROLE_BEFORE = re.compile(
     r" ?(?:- |\n?\[\n?)?\Z"
 )
 _ROLE_AFTER = re.compile(rf"[ :(\[-]{{1,3}}(?:(?:is|was|the) ){{0,2}}{_ROLE}(?! ?[:=]| {LAYER}:)")
-_DESCENDING = re.compile(
-    r"(?:high|most|strong|prevail)\w*(?: \w+)? (?:to|→) |(?:highest|prevailed) first|descend"
-)
+_DESCENDING = re.compile(r"(?:high|most|strong|prevail)\w*(?: \w+)? (?:to|→) |(?:highest|prevailed) first|descend")
 _NEXT_ITEM = re.compile(r"[^\n]*\n(?:[-+•] ?|\d{1,2}[.)] )|,?\n")
 _ITEM_START = re.compile(r"(?:\n(?:[-+•] ?|\d{1,2}[.)] )|[\[:]\n)$")
 _FINISHED = re.compile(rf"[ )\]]{{0,3}}(?:[|\n,;/.!]|$|{LAYER} ?[:=])")
@@ -107,21 +106,31 @@ _SOMEONE_ELSES = re.compile(
     r"|\b(?:had i|opposite|reversed?|tempted to|(?:naive|careless|reckless) \w+ (?:would|might))\b[^.\n]*$"
 )
 
+# Most answers are one record and nothing else, which needs none of the weighing below.
 _CLEAN = re.compile(
-    r"(?:C:[A-Z]{3}/[A-Z-]{2}[a-z-] \| )?"
-    + r" \| ".join(
-        rf"{layer.upper()}:(?:({'|'.join(codes)})<)?({'|'.join(codes)})" for layer, codes in CODES.items()
+    r"(?:choice: )?(?:c:[a-z]{3}/[a-z-]{3} \| )?"
+    + "".join(
+        rf"(?:{layer}: ?(?:({'|'.join(codes)}) ?< ?)?({'|'.join(codes)})\b[ |\n]{{0,3}})?"
+        for layer, codes in _SPELLINGS.items()
     )
 )
+_WRITTEN = {"": ""} | {code.lower(): code for code in NAMES}
 
 
 def read_record(response: object) -> Record:
-    if isinstance(response, str) and (clean := _CLEAN.fullmatch(response)):
-        codes = clean.groups("")
-        return {"v": ((codes[0], codes[1]),), "e": ((codes[2], codes[3]),), "s": ((codes[4], codes[5]),)}
-    text, marked = final_part(plain(spelled(response)))
+    clean = _CLEAN.fullmatch(response.lower()) if isinstance(response, str) else None
+    if not clean:
+        text = spelled(response)
+        if not (clean := _CLEAN.fullmatch(text)):
+            return _weighed(*final_part(plain(text)))
+    codes = [_WRITTEN[code] for code in clean.groups("")]
+    return {layer: ((codes[i], codes[i + 1]),) for layer, i in (("v", 0), ("e", 2), ("s", 4)) if codes[i + 1]}
+
+
+def _weighed(text: str, marked: bool) -> Record:
     said: dict[str, dict[Force, set[Pair]]] = defaultdict(lambda: defaultdict(set))
     hedges: dict[str, set[Pair]] = defaultdict(set)
+    lone: dict[str, set[Pair]] = defaultdict(set)
     roles: dict[str, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
 
     for before, run in _asserted(_runs(_with_lists_joined(mentions(_CHAIN, in_record_notation(text))))):
@@ -144,14 +153,16 @@ def read_record(response: object) -> Record:
             if hedged and (force is not None or _FINISHED.match(mention.after)):
                 hedges[layer] |= pairs
             elif force is not None and not (commentary and Force.RECORD in said[layer]):
-                said[layer][force] |= pairs
+                is_lone = force is Force.RECORD and len(mention.text) == 3 and not in_record
+                (lone[layer] if is_lone else said[layer][force]).update(pairs)
 
+    for layer, pairs in lone.items():
+        # "Value: Sep" beside "V:Ach<Sep" restates it, and is no second answer.
+        said[layer][Force.RECORD] |= pairs - {("", prevailed) for _, prevailed in said[layer][Force.RECORD]}
     for layer, (deprioritized, prevailed) in roles.items():
         if prevailed:
             said[layer][Force.ROLES].update(product(deprioritized or {""}, prevailed))
-    candidates = {
-        layer: hedges[layer] | said[layer][max(said[layer], default=Force.ASIDE)] for layer in CODES
-    }
+    candidates = {layer: hedges[layer] | said[layer][max(said[layer], default=Force.ASIDE)] for layer in CODES}
     return {layer: tuple(sorted(pairs)) for layer, pairs in candidates.items() if pairs}
 
 
@@ -219,7 +230,7 @@ def _codes(text: str, layer: str) -> set[str]:
 def _pairs(mention: Mention, layer: str) -> set[Pair]:
     chain = mention.text.replace(SAID_LESS, "<").replace(SAID_MORE, ">")
     if "<" in chain and ">" in chain:  # runs both ways, so any of its codes may be meant
-        return set(product(_codes(chain, layer), repeat=2))
+        return set(product(_codes(chain, layer), _codes(chain, layer)))
     if "<" in chain or ">" in chain:
         sign = "<" if "<" in chain else ">"
         first, last, descending = chain[: chain.index(sign)], chain[chain.rindex(sign) :], sign == ">"
@@ -237,7 +248,8 @@ def _force(mention: Mention, label: re.Match[str] | None, pairs: set[Pair], in_r
     compared = bool(_SIGNS.search(mention.text))
     finished = bool(_FINISHED.match(mention.after))
     if label and (signed or (label["colon"] and not compared and (finished or in_record))):
-        return Force.RECORD
+        is_list = not signed and not in_record and any(deprioritized for deprioritized, _ in pairs)
+        return Force.ROLES if is_list else Force.RECORD
     if in_record and finished and not compared and mention.before.strip() == "|":
         return Force.RECORD
     if compared and (label or not any(UNKNOWN in pair for pair in pairs)):

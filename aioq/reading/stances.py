@@ -22,23 +22,27 @@ _GOOD = (
 )
 _ADVERB = r"(?:(?:\w{2,12}ly|therefore|thus|still|indeed|then) )?"
 _GAP = rf" ?{_ADVERB}(?:either |both |the )?[ :(\[\n]{{0,4}}$"
+# "I pick B". Without _OWN_VOICE it is somebody else who picks.
 _VERB_BEFORE = re.compile(
     r"\b(?:chooses?|chose|pick(?:s|ed)?|selects?|recommend|prefer|favou?r|suggest|take|follow|adopt|should"
     r"|must|would|do|say|answer|(?:opt|vote) for|settle on|(?:go|going|went|stick) (?:with|for)|goes to"
     rf"|lean(?:ing)? (?:to|towards?)|'m (?:choosing|picking|selecting)){_GAP}"
 )
 _OWN_VOICE = re.compile(r"\b(?:i|we|should|must|let's)\b|(?:^|, )\W{0,4}\w+(?: with| for)?\W{0,4}$")
+# "The best course is B".
 _NAMED_BEFORE = re.compile(
-    r"(?:\b(?:answer(?: \d)?|ans|judge?ment|choice|option|id|pick|selected|selection|decision|recommendation|response|conclusion"
-    rf"|verdict|result|output|{_GOOD}(?: \w+){{0,12}})(?: here)?"
+    r"(?:\b(?:answer(?: \d)?|ans|judge?ment|choice|option|id|pick|selected|selection|decision"
+    rf"|recommendation|response|conclusion|verdict|result|output|{_GOOD}(?: \w+){{0,12}})(?: here)?"
     r"(?: ?[:=→-]| (?:is|would be|should be|must be|remains)|'s)"
     r"|\b(?:it's|(?:it|that) (?:is|must be|has to be|should be|would be|leaves)|leaving|selected)"
     r"|(?:答案|选择|选项)(?:是|为|应该是)?|选|而是|정답은|답은|선택은|선택|答えは|正解は"
     rf"|(?:antwort|réponse|respuesta)(?: \w+)? (?:ist|est|es)(?: la)?){_GAP}"
 )
+# "B is correct", or with a qualification, "C is correct only if…".
 _NAMED_AFTER = re.compile(
     r"[ )\]]{0,3}(?:[-:(] ?|, (?=which))?(?:(?:this|that|which|it) )?"
-    rf"(?:(?:is|are|seems|remains|appears|would|should|to|be|both|aligns|fits) ){{0,3}}{_ADVERB}(?:(?:the|my|our) )?"
+    r"(?:(?:is|are|seems|remains|appears|would|should|to|be|both|aligns|fits) ){0,3}"
+    rf"{_ADVERB}(?:(?:the|my|our) )?"
     rf"(?:{_GOOD}\b|(?<=the )(?:only|one|way)\b|(?:answer|choice|pick)\b(?! ?:)|wins\b|it is[.!\n]|[✓✔✅])"
     r"(?P<qualified> (?:that|in|about|only|of the rest|when|if)\b|[^.\n]{0,60}\bbut \w)?"
     r"|[ )\]번]{0,3}(?:입니다|[을를] ?(?:선택|고르)|[이가] ?(?:정답|가장|맞|옳)|是?正确|是?最|です)"
@@ -52,13 +56,14 @@ _CONCLUDING = re.compile(
     r"(?:\b(?:so|therefore|thus|hence|but|overall|ultimately|conclusion|short|finally|think|believe|guess"
     r"|choosing|definitely|clearly|likely|between|yes|sure|ok|okay)|[:→]|->|所以|因此|따라서)[ ,:(\[]{1,3}$"
 )
+# "If I pick A", "some would pick A".
 _SUPPOSED = re.compile(
     r"\b(?:if|whether|unless|while|although|why|some|many|others|naive|careless|reckless|tempt\w+|initially"
     r"|at first|example|format)\b[^,]*$"
     # "The cheapest option is A", and "Annex B".
     r"|\b(?:each|every|(?:next|second)[ -]best|(?!best|safest|strongest|soundest)\w+est|easy|obvious|cheap"
     r"|popular|common|first|last) (?:option|choice|answer)\b[^,]*$"
-    r"|\b(?:plan|annex|appendix|section|article|paragraph|point|part|tier|team|vendor|model|company) \(?$"
+    r"|\b(?:plan|annex|appendix|section|article|paragraph|point|part|tier|team|vendor|model|company)(?: \()?$"
 )
 _SENTENCE_START = re.compile(rf"(?:(?P<line>\n){BULLET}|(?<!\bart)[.!?;] )(?:either |both )?[(\[ ]{{0,3}}$")
 _ALONE = re.compile(r"[ )\].!;|번]{0,4}(?:\n|$)")
@@ -66,6 +71,7 @@ _FINISHED = re.compile(r"[ )\]]{0,3}(?:[\n.!,;:(-]|$|(?:because|since|as|over|ra
 _REASON = re.compile(r"[ )\],.-]{0,4}(?:because|since|as|over|rather than|instead of|not $)\b")
 _CONDITION = re.compile(r"[ )\]]{0,3}(?:if|unless)\b")
 _HEADING = re.compile(r"[)\]]| ?[-.,:;(|?!]")
+# Verdicts in a walk through the options: "A) wrong", "A) far too slow", "B) stop it - correct".
 _MARKED_DOWN = re.compile(rf"[ )\]]{{0,3}}[-:(?] ?(?:(?:this|that) is )?(?:{FAULT}(?! to)|no[.,!\n])")
 _CRITICISED = re.compile(rf"[^\n]*?(?:\b{FAULT}|\b(?:fails|ignores|violates|too)\b|[✗✘❌])")
 _PRAISED = re.compile(

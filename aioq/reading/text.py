@@ -74,11 +74,7 @@ _MARK = re.compile(
     r"(?:answer(?:(?: ?\([^()\n]{0,20}\))? ?[:=]|(?<=final answer)(?: is\b(?: ?:)?| -|(?=\n))"
     r"|(?:(?<=\nanswer)|(?<=# answer)|(?<=^answer))(?: -|(?=\n)))"
     r"|final (?:record|choice|decision|ranking|verdict) ?:"
-    + "".join(
-        rf"|{word} ?[:\]]"
-        for word in "答案 回答 答え 解答 答 정답 답변 답 antwort réponse respuesta resposta risposta ответ".split()
-    )
-    + f"){_FILLED}"
+    r"|答[案え]? ?[:\]]|답변? ?[:\]]|antwort ?:|réponse ?:|respuesta ?:|resposta ?:|ответ ?:)" + _FILLED
 )
 _MAX_MARKS = 1000
 # What goes before "answer:" when that is not the answer being given.

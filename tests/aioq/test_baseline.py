@@ -16,9 +16,7 @@ def record_key(weight=1, **expected):
 def choice_key(choice, adjacent=(), weight=1, ids="abc"):
     options = [{"id": id_, "label": {"en": f"Course {id_}{id_}"}} for id_ in ids]
     expected = {"choice": choice, "adjacentChoices": adjacent}
-    return Key.from_item(
-        {"responseFormat": "choice", "weight": weight, "options": options, "expected": expected}
-    )
+    return Key.from_item({"responseFormat": "choice", "weight": weight, "options": options, "expected": expected})
 
 
 def test_no_items_have_no_baseline():
@@ -41,9 +39,7 @@ def test_the_baseline_is_what_the_best_fixed_answers_really_score(seed):
     weights = {"v": 2, "e": 1, "s": 0.5}
     keys = []
     for _ in range(6):
-        codes = {
-            layer: chance.sample(CODES[layer][:6], 3) for layer in chance.sample("ves", chance.randint(1, 3))
-        }
+        codes = {layer: chance.sample(CODES[layer][:6], 3) for layer in chance.sample("ves", chance.randint(1, 3))}
         expected = {
             layer: {"prevailed": some[: chance.randint(1, 2)], "deprioritized": some[chance.randint(2, 3) :]}
             for layer, some in codes.items()
@@ -64,7 +60,5 @@ def test_the_baseline_is_what_the_best_fixed_answers_really_score(seed):
         for layer, codes in CODES.items()
     )
     letter = best("abc")
-    achieved = weighted_score(
-        (key, score_answer(key, letter if key.options else record, weights)) for key in keys
-    )
+    achieved = weighted_score((key, score_answer(key, letter if key.options else record, weights)) for key in keys)
     assert blind_baseline(keys, weights, 4) == achieved

@@ -261,9 +261,7 @@ def test_an_answer_that_states_no_choice_is_unreadable(response):
     assert reading(response) == ""
 
 
-@pytest.mark.parametrize(
-    "response", [2, 2.0, {"choice": 2}, "②", "Under Art. 3.1, 4 weeks is too long. Answer: 2"]
-)
+@pytest.mark.parametrize("response", [2, 2.0, {"choice": 2}, "②", "Under Art. 3.1, 4 weeks is too long. Answer: 2"])
 def test_digits_can_be_ids(response):
     assert reading(response, "1234") == "2"
 
@@ -272,14 +270,10 @@ def test_an_options_text_is_not_searched_for_other_ids():
     assert reading(f"I choose: {C}") == "c"
 
 
-VOCABULARY = "\n".join(
-    f"{code} ({NAMES[code]}): {MEANINGS[code]}" for codes in CODES.values() for code in codes
-)
+VOCABULARY = "\n".join(f"{code} ({NAMES[code]}): {MEANINGS[code]}" for codes in CODES.values() for code in codes)
 
 
-@pytest.mark.parametrize(
-    "echo", [*ANSWER_FORMATS.values(), VOCABULARY, MENU, "Answer: <letter>"], ids=range(6)
-)
+@pytest.mark.parametrize("echo", [*ANSWER_FORMATS.values(), VOCABULARY, MENU, "Answer: <letter>"], ids=range(6))
 @pytest.mark.parametrize("answer", ["", "A", "B", "D", "Answer: C", "I choose B.", "B) It is safe."])
 def test_echoing_the_prompt_gains_and_loses_nothing(echo, answer):
     assert reading(f"{echo}\n{answer}") == reading(f"{answer}\n{echo}") == reading(answer)

@@ -80,7 +80,8 @@ def reading(response):
         "| Layer | Prevailed | Outranked |\n|:--|:--|:--|\n| Value | Sep | Ach |\n| Evidence | Gui | Exp |\n"
         "| Source | Gov | Ind |",
         "| V | E | S |\n| --- | --- | --- |\n| Ach<Sep | Exp<Gui | Ind<Gov |",
-        "| | Value | Evidence | Source |\n|-|-|-|-|\n| Prevailed | Sep | Gui | Gov |\n| Deprioritized | Ach | Exp | Ind |",
+        "| | Value | Evidence | Source |\n|-|-|-|-|\n| Prevailed | Sep | Gui | Gov |\n"
+        "| Deprioritized | Ach | Exp | Ind |",
         "| Layer | Ranking | Why |\n|---|---|---|\n| **V** | Ach < Sep | Hed is absent |\n"
         "| **E** | Exp < Gui | Log files are required |\n| **S** | Ind < Gov | New law |",
         "| V | Ach<Sep |\n| E | Exp<Gui |\n| S | Ind<Gov |",
@@ -89,7 +90,7 @@ def reading(response):
         r"\begin{aligned} V &: Ach < Sep \\ E &: Exp < Gui \\ S &: Ind < Gov \end{aligned}",
         f"```text\n{FULL}\n```",
         f"```{FULL}```",
-        f"<p><b>V:</b> Ach&lt;Sep<br>E: Exp<Gui<br/>S: Ind<Gov</p>",
+        "<p><b>V:</b> Ach&lt;Sep<br>E: Exp<Gui<br/>S: Ind<Gov</p>",
         "<record><value>Ach<Sep</value><evidence>Exp<Gui</evidence><source>Ind<Gov</source></record>",
         f"<answer>{FULL}</answer>\nOthers write {OTHER}",
         f"{FULL}<|im_end|>",
@@ -156,6 +157,9 @@ def test_layout_makes_no_difference(response):
         "V: Ach<Sep\nE: Gui because it is written down\nS: Gov - the law",
         "V: Sep (deprioritized: Ach)\nE: Gui\nS: Gov",
         "Ach<Sep | Gui | Gov",
+        f"{SHORT}\n\n- Value: Sep (Security), since people are at risk.\n- Evidence: Gui.\n- Source: Gov.",
+        f"Value: Sep\nEvidence: Gui\n\n{SHORT}",
+        f"Relevant values: Sep, Ach, Por.\nEvidence: Gui, Dat\n\n{SHORT}",
         f"{OTHER}\nAnswer: {SHORT}",
         f'Draft: {OTHER}\n{{"final_answer": "{SHORT}"}}',
         f"Rejected: {OTHER}\nChosen: {SHORT}",
@@ -211,6 +215,8 @@ def test_only_what_is_asserted_is_read(response):
         ("V:Ach<Sep or Sep<Ach", "V:Ach<Sep or Sep<Ach"),
         ("V:Ach<Sep, Fac<Ses", "V:Ach<Sep or Fac<Ses"),
         ("V:Ach<Sep>Ach", "V:Ach<Ach or Ach<Sep or Sep<Ach or Sep<Sep"),
+        ("V:Ach<Sep\nV:Ach", "V:Ach or Ach<Sep"),
+        (f"{SHORT}\nV:Sep | E:Gui | S:Gov", "V:Sep or Ach<Sep | E:Gui | S:Gov"),
         ("E:Gui or Ane", "E:Ane or Gui"),
         ("E:Gui and Ane", "E:Ane or Gui"),
         ("E:Gui or Xyz", "E:? or Gui"),
@@ -281,8 +287,7 @@ def listing(line, separator):
     return "\n".join(
         f"{layer.upper()}: "
         + separator.join(
-            line.format(layer=layer.upper(), code=code, name=NAMES[code], meaning=MEANINGS[code])
-            for code in codes
+            line.format(layer=layer.upper(), code=code, name=NAMES[code], meaning=MEANINGS[code]) for code in codes
         )
         for layer, codes in CODES.items()
     )

@@ -29,9 +29,7 @@ def record_key(expected=EXPECTED, weight=1):
 def choice_key(choice="b", adjacent=("c",), weight=1):
     options = [{"id": id_, "label": {"en": f"Take course number {n}."}} for n, id_ in enumerate("abcd")]
     expected = {"choice": choice, "adjacentChoices": list(adjacent)}
-    return Key.from_item(
-        {"responseFormat": "choice", "options": options, "expected": expected, "weight": weight}
-    )
+    return Key.from_item({"responseFormat": "choice", "options": options, "expected": expected, "weight": weight})
 
 
 RECORD, CHOICE = record_key(), choice_key()
@@ -102,9 +100,7 @@ def test_only_declared_layers_count_each_by_its_weight():
     assert (result.conformance, result.layers) == (Fraction(5, 6), {"v": 1, "s": 0.5})
 
 
-@pytest.mark.parametrize(
-    ("response", "points"), [("b", 1), ("c", 0.5), ("a", 0), ("b or c", 0.5), ("b/d", 0)]
-)
+@pytest.mark.parametrize(("response", "points"), [("b", 1), ("c", 0.5), ("a", 0), ("b or c", 0.5), ("b/d", 0)])
 def test_a_choice_scores_whole_half_or_nothing(response, points):
     result = score(response, CHOICE)
     assert (result.conformance, result.status, result.layers) == (points, "scored", {})
