@@ -22,6 +22,10 @@ def read_json_body(stream: IO[bytes], declared_length: str | None) -> Any:
         data = orjson.loads(body.removeprefix(b"\xef\xbb\xbf"))
     except orjson.JSONDecodeError as error:
         raise Invalid("The body is not valid JSON in UTF-8.", [Problem("body", str(error))]) from error
+    return within_depth(data)
+
+
+def within_depth(data: Any) -> Any:
     level = [data] if isinstance(data, dict | list) else []
     for _ in range(MAX_DEPTH):
         level = [

@@ -1,13 +1,19 @@
-"""Teaches drf-spectacular our response types and errors."""
+"""The OpenAPI description, from which /api/docs and the MCP tools take their schemas too."""
 
+from functools import cache
 from http import HTTPStatus
 from typing import Any
 
+import orjson
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.extensions import OpenApiSerializerExtension
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.plumbing import ResolvedComponent
 from pydantic import TypeAdapter
 from typing_extensions import is_typeddict
+
+from registry.links import public_url
 
 
 class TypedDictExtension(OpenApiSerializerExtension):
@@ -39,3 +45,32 @@ class Schema(AutoSchema):
         if int(status_code) in (429, 503):
             response["headers"] = {"Retry-After": {"schema": {"type": "integer"}, "description": "Seconds to wait"}}
         return response
+
+
+@cache
+def description() -> dict[str, Any]:
+    from drf_spectacular.generators import SchemaGenerator  # It imports the views, which import `Schema`.
+
+    return SchemaGenerator().get_schema(public=True)
+
+
+def operations() -> list[tuple[str, str, dict[str, Any]]]:
+    paths = description()["paths"].items()
+    return [(method, path, operation) for path, methods in paths for method, operation in methods.items()]
+
+
+def inlined(part: Any) -> Any:
+    """A part of the description with its references replaced by what they name."""
+    match part:
+        case {"$ref": str(reference)}:
+            return inlined(description()["components"]["schemas"][reference.rpartition("/")[2]])
+        case dict():
+            return {key: inlined(value) for key, value in part.items()}
+        case list():
+            return [inlined(value) for value in part]
+    return part
+
+
+@csrf_exempt
+def openapi_json(request: HttpRequest) -> HttpResponse:
+    return HttpResponse(orjson.dumps(description() | {"servers": [{"url": public_url()}]}), "application/json")

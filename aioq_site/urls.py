@@ -1,12 +1,15 @@
 from django.contrib import admin
 from django.urls import include, path
-from drf_spectacular.views import SpectacularJSONAPIView
+
+from aioq_site.mcp import mcp
+from aioq_site.openapi import openapi_json
 
 urlpatterns = [
     path("", include("evaluation.api_urls")),
     path("", include("registry.api_urls")),
     path("", include("itembank.api_urls")),
-    path("api/openapi.json", SpectacularJSONAPIView.as_view(), name="openapi"),
+    path("api/openapi.json", openapi_json, name="openapi"),
+    path("mcp", mcp, name="mcp"),
     path("", include("aioq_site.health")),
     path("", include("aioq_site.pages")),
     path("accounts/", include("allauth.urls")),
