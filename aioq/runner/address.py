@@ -1,0 +1,55 @@
+"""An endpoint's address and key, and the parts of them that must not be shown or saved."""
+
+import os
+import re
+from urllib.parse import unquote, unquote_plus
+
+import httpx
+
+from aioq.errors import Invalid
+
+HIDDEN = "***"
+# Shorter keys are placeholders ("ollama", "EMPTY"), and hiding those would change the words of a reply.
+_SHORTEST_SECRET = 8
+# Some gateways take the key as a part of the path.
+_TOKEN_LIKE = re.compile(r"sk[-_].{5}|(?=.*\d).{16}|[A-Za-z]{20}")
+
+
+def credential(name: str) -> str:
+    value = os.environ.get(name, "").strip()
+    if not (value.isascii() and value.isprintable()):
+        raise Invalid(f"{name} holds a line break or a character that no key has.")
+    return value
+
+
+class Address:
+    def __init__(self, base_url: str) -> None:
+        try:
+            url = httpx.URL(base_url)
+        except (httpx.InvalidURL, ValueError):
+            url = httpx.URL()
+        if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535 or "@" in url.path:
+            raise Invalid("--base-url is not an http or https address, such as http://localhost:11434/v1.")
+        self.key = credential("OPENAI_API_KEY")
+        path, _, query = url.raw_path.decode().partition("?")
+        path = path.rstrip("/").removesuffix("/chat/completions")
+        self.url = url.copy_with(path=f"{path}/chat/completions", fragment=None)
+
+        segments, fields = path.split("/"), list(filter(None, query.split("&")))
+        in_path = {s for s in segments if _TOKEN_LIKE.match(s) or (len(s) >= _SHORTEST_SECRET and s == self.key)}
+        public_fields = [field if field.startswith("api-version=") else HIDDEN for field in fields]
+        self.shown = (
+            f"{url.scheme}://{HIDDEN + '@' if url.userinfo else ''}{url.netloc.decode()}"
+            + "/".join(HIDDEN if segment in in_path else segment for segment in segments)
+            + ("?" + "&".join(public_fields) if fields else "")
+        )
+        in_query = {field.split("=", 1)[-1] for field in fields if field not in public_fields}
+        written = {self.key, *url.userinfo.decode().split(":", 1), *in_path, *in_query}
+        spellings = {spell(secret) for secret in written for spell in (str, unquote, unquote_plus)}
+        self._secrets = sorted((s for s in spellings if len(s) >= _SHORTEST_SECRET), key=len, reverse=True)
+
+    def hide(self, text: str) -> str:
+        """Endpoints quote the key or the address in their errors."""
+        for secret in self._secrets:
+            text = text.replace(secret, HIDDEN)
+        return text

@@ -1,0 +1,161 @@
+"""`aioq measure` from its options to its exit code."""
+
+import json
+import shlex
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from aioq.errors import AioqError, Invalid
+from aioq.runner import outcome, summary
+from aioq.runner.address import HIDDEN, Address
+from aioq.runner.desk import Desk
+from aioq.runner.errors import Unfinished, Untrusted
+from aioq.runner.folder import PAPER, RESULT, RunFolder
+from aioq.runner.plan import Plan, confirm, find_pack, pack_guide
+from aioq.runner.prompts import read_context
+from aioq.runner.rounds import Rounds
+from aioq.runner.screen import Screen, console
+from aioq.runner.settings import Settings, option_name
+
+UNFINISHED, DOES_NOT_HOLD, REFUSED, INTERRUPTED = 1, 2, 3, 130
+_CHANGEABLE = ("base_url", "concurrency", "timeout", "max_tokens")
+
+
+@dataclass
+class Measurement:
+    # The settings that the command line gave.
+    given: dict[str, Any]
+    resume: Path | None
+    out: Path | None
+    context: Path | None
+    accept_incomplete: bool
+    yes: bool
+    as_json: bool
+
+    def run(self) -> int:
+        self.screen = Screen()
+        self.done: list[outcome.Marked] = []
+        self.folder: RunFolder | None = None
+        try:
+            with ExitStack() as stack:
+                self._measure(stack)
+        except KeyboardInterrupt:
+            self._stop(Unfinished("Interrupted."))
+            return INTERRUPTED
+        except OSError as error:
+            return self._stop(Invalid(f"Cannot use {error.filename or 'the run folder'}: {error.strerror}."))
+        except AioqError as error:
+            return self._stop(error)
+        assert self.folder
+        if self.as_json:
+            self._print_json()
+        else:
+            summary.show(output := console(stderr=False), self.done)
+            output.print(summary.text(f"Prompts, replies and results are in {self.folder.path}", "dim"), soft_wrap=True)
+        return 0
+
+    def _measure(self, stack: ExitStack) -> None:
+        folder = RunFolder(self.resume) if self.resume else RunFolder.for_new_run(self.out)
+        settings = self._resumed_settings(folder) if self.resume else self._new_settings()
+        if self.resume:
+            stack.enter_context(folder.locked())
+        rounds = folder.rounds(settings)
+        left = sum(not sitting.has(RESULT) for sittings in rounds for sitting in sittings)
+        desk = stack.enter_context(Desk(settings.server, self.screen.say))
+        plan = self._plan(settings, folder, desk, asks=bool(left))
+        if left and not settings.practice:
+            confirm(plan, left, desk, self.screen, yes=self.yes)
+        work = stack.enter_context(Rounds(plan, desk, self.screen))
+        if not self.resume:
+            if plan.address and settings.practice:
+                desk.rehearse(plan.settings.identity())
+            if plan.address:
+                work.probed()
+            stack.enter_context(folder.locked())
+            folder.check_unused()
+        if left:
+            folder.save(plan.settings, plan.context)
+            self.screen.say(f"Run folder: {folder.path}", "dim")
+        self.folder, self.settings = folder, plan.settings
+        for sittings in rounds:
+            try:
+                work.complete(sittings)
+            finally:
+                # One arm can be public while the other is not, and the user must hear of it.
+                self.done.extend(outcome.checked(sitting, desk) for sitting in sittings if sitting.has(RESULT))
+
+    def _new_settings(self) -> Settings:
+        settings = Settings(**self.given)
+        settings.check()
+        if self.context and not settings.paired:
+            raise Invalid("--context is what the second arm of a pair is given. Add --paired.")
+        return settings
+
+    def _resumed_settings(self, folder: RunFolder) -> Settings:
+        saved = folder.settings()
+        fixed = [name for name, value in self.given.items() if name not in _CHANGEABLE and value != vars(saved)[name]]
+        if fixed := fixed + [name for name in ("out", "context") if getattr(self, name)]:
+            raise Invalid(f"A resumed run keeps its settings. Leave out {', '.join(map(option_name, fixed))}.")
+        settings = replace(saved, **self.given)
+        settings.check()
+        if settings.max_tokens != saved.max_tokens and not settings.baseline:
+            self.screen.say("The token limit has changed, so a paper that is still open is asked again in full.")
+        return settings
+
+    def _plan(self, settings: Settings, folder: RunFolder, desk: Desk, *, asks: bool) -> Plan:
+        address = context = None
+        if settings.baseline and (settings.temperature is not None or settings.max_tokens):
+            self.screen.say("A baseline asks no model, so it signs no temperature and no token limit.")
+            settings = replace(settings, temperature=None, max_tokens=None)
+        if asks and not settings.baseline:
+            if HIDDEN in settings.base_url:
+                raise Invalid(f"Give --base-url again. The run folder keeps no key, only {settings.base_url}")
+            address = Address(settings.base_url)
+            settings = replace(settings, base_url=address.shown)
+        if self.resume:
+            context = folder.context() if settings.paired else None
+        else:
+            context = read_context(self.context) if self.context else None
+            settings = replace(settings, pack=(pack := find_pack(desk, settings)))
+            if settings.paired and context is None:
+                context = pack_guide(desk, pack)
+        return Plan(settings, address, context, self.accept_incomplete)
+
+    def _stop(self, error: AioqError) -> int:
+        begun = self.folder is not None and any(self.folder.path.glob(f"*/{PAPER}"))
+        resumable = begun and not isinstance(error, Untrusted)
+        headline, _, rest = str(error).partition("\n")
+        self.screen.say()
+        self.screen.say(headline if isinstance(error, Unfinished) else f"Error: {headline}", "bold")
+        if rest:
+            self.screen.say(rest)
+        for marked in self.done:
+            if marked.report:
+                self.screen.say(f"Already published: {marked.result['url']}")
+        commands = list(self._ways_forward(error)) if resumable else []
+        for why, command in commands:
+            self.screen.say(f"\n{why}:")
+            self.screen.say(f"  {command}", "cyan")
+        if self.as_json:
+            self._print_json(error=error.code, message=str(error), **({"resume": commands[0][1]} if commands else {}))
+        if isinstance(error, Untrusted):
+            return DOES_NOT_HOLD
+        return UNFINISHED if resumable or isinstance(error, Unfinished) else REFUSED
+
+    def _ways_forward(self, error: AioqError) -> Iterator[tuple[str, str]]:
+        assert self.folder
+        words = ["aioq", "measure", "--resume", str(self.folder.path)]
+        if HIDDEN in self.settings.base_url:
+            words += ["--base-url", "URL"]
+        flags = {"--accept-incomplete": self.accept_incomplete, "--yes": self.yes, "--json": self.as_json}
+        command = shlex.join(words + [flag for flag, given in flags.items() if given])
+        yield "Every reply so far is saved. To do only what is left", command
+        for why, options in error.ways_forward if isinstance(error, Unfinished) else ():
+            yield why, f"{command} {options}"
+
+    def _print_json(self, **failure: str) -> None:
+        folder = {"runFolder": str(self.folder.path)} if self.folder else {}
+        print(json.dumps(outcome.document(self.done) | folder | failure, indent=2))

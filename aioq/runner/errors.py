@@ -1,0 +1,20 @@
+"""The ways in which a run ends early."""
+
+from aioq.errors import AioqError
+
+
+class Unfinished(AioqError):
+    """Something is left to do, and the run folder holds all that was done."""
+
+    code = "unfinished"
+
+    def __init__(self, message: str, *ways_forward: tuple[str, str]) -> None:
+        super().__init__(message)
+        # What else the user might do, each with the options that do it.
+        self.ways_forward = ways_forward
+
+
+class Untrusted(AioqError):
+    """The registry returned a report that does not hold."""
+
+    code = "report_does_not_hold"

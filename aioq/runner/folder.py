@@ -1,0 +1,126 @@
+"""The run folder: the record of a run, and all that is needed to resume it."""
+
+import fcntl
+import json
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from aioq.canonical import Document
+from aioq.errors import Invalid
+from aioq.jsonfile import read_json
+from aioq.private_files import write_private_file
+from aioq.runner.replies import Reply
+from aioq.runner.settings import Settings
+
+FORMAT = 1
+RUN, CONTEXT = "run.json", "context.md"
+PAPER, PROMPTS, REPLIES = "paper.json", "prompts.json", "replies.jsonl"
+SUBMISSION, RESULT, REPORT = "submission.json", "result.json", "report.json"
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def has(self, name: str) -> bool:
+        return (self.path / name).exists()
+
+    def read(self, name: str) -> Any:
+        return read_json(self.path / name)
+
+    def write(self, name: str, document: Any) -> None:
+        write_private_file(self.path / name, json.dumps(document, indent=1, ensure_ascii=False).encode())
+
+
+class Sitting(Folder):
+    """One paper and what became of it. The files that exist tell how far it has come."""
+
+    def __init__(self, run: Path, number: int, arm: str) -> None:
+        super().__init__(run / f"{number}-{arm}")
+        self.number, self.arm = number, arm
+
+    def record(self, item_id: str, parameters: Document, reply: Reply) -> None:
+        line = json.dumps({"itemId": item_id, "parameters": parameters, **vars(reply)}, ensure_ascii=False)
+        with open(self.path / REPLIES, "ab+", opener=partial(os.open, mode=0o600)) as file:
+            if file.tell():
+                file.seek(-1, os.SEEK_END)
+            torn = file.read(1) not in (b"", b"\n")
+            file.write(b"\n" * torn + line.encode() + b"\n")
+
+    def replies(self, max_tokens: int | None) -> dict[str, Reply]:
+        """Each item's latest reply under this token limit. One given under another could not be signed with it."""
+        replies: dict[str, Reply] = {}
+        with suppress(FileNotFoundError), (self.path / REPLIES).open("rb") as file:
+            for line in file:
+                with suppress(ValueError):  # a kill can leave half a line
+                    entry = json.loads(line)
+                    sent = entry["parameters"]
+                    if sent.get("max_tokens", sent.get("max_completion_tokens")) == max_tokens:
+                        replies[entry["itemId"]] = Reply(entry["outcome"], entry["text"], entry["fault"])
+        return replies
+
+    def set_aside(self) -> None:
+        self.path.rename(self.path.with_name(f"{self.path.name}.expired-{_stamp()}"))
+
+
+class RunFolder(Folder):
+    @classmethod
+    def for_new_run(cls, path: Path | None) -> "RunFolder":
+        folder = cls(path or Path("aioq-runs") / _stamp())
+        folder.check_unused()
+        return folder
+
+    def check_unused(self) -> None:
+        """A run that never got a paper has nothing to lose."""
+        names = {path.name for path in self.path.iterdir()} if self.path.exists() else set()
+        if names and not {RUN} <= names <= {RUN, CONTEXT}:
+            advice = "Continue it with --resume, or give" if RUN in names else "Give"
+            raise Invalid(f"{self.path} is not empty. {advice} --out a new folder.")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The lock goes with the process, so a kill leaves none behind."""
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        descriptor = os.open(self.path, os.O_RDONLY)
+        try:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError as error:
+                raise Invalid(f"Another aioq measure is working in {self.path}. Let it finish.") from error
+            self.path.chmod(0o700)
+            yield
+        finally:
+            os.close(descriptor)
+
+    def save(self, settings: Settings, context: str | None) -> None:
+        if context is None:
+            (self.path / CONTEXT).unlink(missing_ok=True)
+        else:
+            write_private_file(self.path / CONTEXT, context.encode())
+        self.write(RUN, {"format": FORMAT, "settings": asdict(settings)})
+
+    def settings(self) -> Settings:
+        if not self.has(RUN):
+            raise Invalid(f"{self.path} is not a run folder: it has no {RUN}.")
+        match self.read(RUN):
+            case {"format": int(version), "settings": dict(values)} if version == FORMAT:
+                with suppress(TypeError):
+                    return Settings(**values)
+        raise Invalid(f"{self.path / RUN} is not in format {FORMAT}, the one that this version of aioq reads.")
+
+    def context(self) -> str:
+        return (self.path / CONTEXT).read_bytes().decode()
+
+    def rounds(self, settings: Settings) -> list[list[Sitting]]:
+        return [[Sitting(self.path, n + 1, arm) for arm in settings.arms] for n in range(settings.repeat)]
+
+
+def _stamp() -> str:
+    return f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"

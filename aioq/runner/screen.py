@@ -1,0 +1,86 @@
+"""Talking to the user. Nothing that is printed is read as markup or reaches the terminal as a control."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+from rich import progress
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from aioq.terminal import printable
+
+ACCENT = "cyan"
+
+
+def text(words: object, style: str = "") -> Text:
+    return Text(printable(words), style)
+
+
+def facts(rows: Iterable[tuple[str, object]]) -> RenderableType:
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="dim", no_wrap=True)
+    grid.add_column(overflow="fold")
+    for label, value in rows:
+        grid.add_row(text(label), value if isinstance(value, Text) else text(value))
+    return indented(grid)
+
+
+def indented(renderable: RenderableType) -> RenderableType:
+    return Padding(renderable, (0, 0, 0, 2), expand=False)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def console(*, stderr: bool) -> Console:
+    # In a pipe or a log, a fact stays on one line.
+    width = None if (sys.stderr if stderr else sys.stdout).isatty() else 160
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
+
+
+class Screen:
+    """Questions, progress and trouble, on standard error."""
+
+    def __init__(self) -> None:
+        self.console = console(stderr=True)
+        self._told: set[str] = set()
+
+    @property
+    def can_ask(self) -> bool:
+        return sys.stdin is not None and sys.stdin.isatty()
+
+    def say(self, message: str = "", style: str = "") -> None:
+        """The terminal does the wrapping, so that a command can be copied whole."""
+        for line in message.split("\n"):
+            self.console.print(text(line, style), soft_wrap=True)
+
+    def retrying(self, fault: str, seconds: float) -> None:
+        if (kind := fault.partition(":")[0]) not in self._told:
+            self._told.add(kind)
+            self.say(f"Trying again in {seconds:.0f} s after {fault}", "dim")
+
+    def agrees(self, question: str) -> bool:
+        try:
+            return self.console.input(text(f"{question} [y/N] ", "bold")).strip().lower() in ("y", "yes")
+        except EOFError:
+            return False
+
+    @contextmanager
+    def progress(self, label: str, done: int, total: int) -> Iterator[Callable[[], None]]:
+        if not self.console.is_terminal:
+            self.say(f"{label}: asking {total - done} of {total} items.")
+        columns = (
+            progress.SpinnerColumn(style=ACCENT),
+            label,
+            progress.BarColumn(complete_style=ACCENT, finished_style=ACCENT),
+            progress.MofNCompleteColumn(),
+            progress.TimeElapsedColumn(),
+        )
+        hidden = not self.console.is_terminal
+        with progress.Progress(*columns, console=self.console, transient=True, disable=hidden) as bar:
+            task = bar.add_task("", completed=done, total=total)
+            yield lambda: bar.advance(task)
