@@ -4,6 +4,7 @@ import ipaddress
 import os
 import re
 import secrets
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -14,10 +15,30 @@ from aioq.private_files import create_private_file
 
 # NAME_FILE names a mounted file that holds the value of NAME.
 env = environ.FileAwareEnv()
+SECRET_KEY_FILE = "secret-key"
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 def text(name: str, default: str = "") -> str:
-    return env.str(name, "").strip() or default
+    try:
+        # Windows editors start a file with a byte-order mark.
+        return env.ENVIRON.get(name, "").lstrip("\ufeff").strip() or default
+    except (OSError, UnicodeError):
+        raise ImproperlyConfigured(f"Set {name}_FILE to a UTF-8 text file that this user can read.") from None
+
+
+def number(name: str, meaning: str, least: int) -> int | None:
+    value = text(name)
+    if value and not (value.isdecimal() and least <= int(value) <= 1_000_000):
+        raise ImproperlyConfigured(f"Set {name} to {meaning}, as a whole number from {least}.")
+    return int(value) if value else None
+
+
+def choice(name: str, choices: tuple[str, ...]) -> str:
+    """The first choice is the default."""
+    if (value := text(name, choices[0]).lower()) not in choices:
+        raise ImproperlyConfigured(f"Set {name} to one of: {', '.join(choices)}.")
+    return value
 
 
 def is_loopback(host: str) -> bool:
@@ -27,31 +48,46 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def data_dir() -> Path:
-    path = Path(text("AIOQ_DATA_DIR", "aioq-data")).expanduser().resolve()
+def folder(name: str, default: str | Path) -> Path:
+    return Path(text(name) or default).expanduser().resolve()
+
+
+def make_private(path: Path) -> None:
     try:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
         if path.stat().st_mode & 0o077 and path.stat().st_uid == os.getuid():
             path.chmod(0o700)
     except OSError as error:
         raise ImproperlyConfigured(f"Set AIOQ_DATA_DIR to a writable folder: {error}.") from error
-    return path
 
 
-def secret_key(folder: Path) -> str:
+def stored_secret_key(path: Path) -> str:
+    """The secret key in a folder, which is made if there is none."""
+    file = path / SECRET_KEY_FILE
+    if not file.exists():
+        create_private_file(file, secrets.token_urlsafe(48).encode())
+    return file.read_text().strip()
+
+
+def secret_key(data_dir: Path) -> str:
     if given := text("AIOQ_SECRET_KEY"):
+        if len(given) < 50 or len(set(given)) < 5:
+            raise ImproperlyConfigured("Set AIOQ_SECRET_KEY to 50 or more random characters: see create_secrets.")
         return given
-    path = folder / "secret-key"
-    if not path.exists():
-        create_private_file(path, secrets.token_urlsafe(48).encode())
-    return path.read_text().strip()
+    make_private(data_dir)
+    try:
+        return stored_secret_key(data_dir)
+    except OSError as error:
+        raise ImproperlyConfigured(f"Set AIOQ_DATA_DIR to a folder of this user's: {error}.") from error
 
 
 def public_url() -> str:
     url = text("AIOQ_PUBLIC_URL").rstrip("/").lower()
-    if url and not re.fullmatch(r"https?://([a-z0-9._-]+|\[[0-9a-f:]+\])(:\d{1,5})?", url):
+    match = re.fullmatch(r"https?://(?:[a-z0-9._-]+|\[[0-9a-f:]+\])(?::([0-9]{1,5}))?", url)
+    if url and not (match and 0 < int(match[1] or 80) < 65536):
         raise ImproperlyConfigured("Set AIOQ_PUBLIC_URL to a scheme and host, such as https://registry.example.org.")
-    return url
+    # A browser leaves the usual port out of its Origin header, which is compared with this.
+    return url.removesuffix(":443" if url.startswith("https:") else ":80")
 
 
 def allowed_hosts(url: str) -> list[str]:
@@ -67,15 +103,17 @@ def trusted_origins(url: str) -> list[str]:
     return [f"{parts.scheme}://{host}{port}" for host in allowed_hosts(url) if host != "*"]
 
 
+@lru_cache(maxsize=16)
+def parse_rate(value: str) -> tuple[int, int]:
+    """How many requests, in how many seconds."""
+    if match := re.fullmatch(r"([1-9][0-9]*)/([1-9][0-9]{0,5})?([smhd])", value.lower().replace(" ", "")):
+        return int(match[1]), int(match[2] or 1) * _SECONDS[match[3]]
+    raise ValueError(value)
+
+
 def rate(name: str, default: str) -> str:
-    value = text(name, default).lower().replace(" ", "")
-    if not re.fullmatch(r"[1-9]\d*/([1-9]\d*)?[smhd]", value):
-        raise ImproperlyConfigured(f"Set {name} to a count and a period in s, m, h or d, such as {default}.")
+    try:
+        parse_rate(value := text(name, default))
+    except ValueError:
+        raise ImproperlyConfigured(f"Set {name} to a count and a period in s, m, h or d, such as {default}.") from None
     return value
-
-
-def trusted_proxies() -> int | None:
-    value = text("AIOQ_TRUSTED_PROXIES")
-    if value and not value.isdecimal():
-        raise ImproperlyConfigured("Set AIOQ_TRUSTED_PROXIES to the number of proxies in front, such as 1.")
-    return int(value) if value else None

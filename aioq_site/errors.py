@@ -1,20 +1,22 @@
 """The one place where errors become HTTP."""
 
 import logging
+import sys
 from typing import Any
 
 import orjson
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
 from django.views import defaults
-from redis import RedisError
 from rest_framework.exceptions import APIException
 
 from aioq import errors
+from aioq_site.mail import MailError
 
 logger = logging.getLogger(__name__)
 
-DATA_PATHS = ("/api/", "/content/", "/.well-known/")
+DATA_PATHS = ("/api/", "/content/", "/.well-known/", "/healthz", "/readyz")
 STATUSES = {
     errors.Invalid: 400,
     errors.Unauthenticated: 401,
@@ -28,11 +30,19 @@ STATUSES = {
 }
 
 
-def domain_error(error: Exception) -> errors.AioqError | None:
+def is_data(request: HttpRequest) -> bool:
+    """Whether the path is one for programs, and not a page."""
+    return request.path.startswith(DATA_PATHS) and request.path != "/api/docs"
+
+
+def domain_error(error: BaseException | None) -> errors.AioqError | None:
     """What to tell the client, or None for a bug."""
-    if isinstance(error, OperationalError | InterfaceError | RedisError):
-        logger.error("A backing service failed: %s", type(error).__name__)
-        return errors.Unavailable("A service that the registry needs is not answering. Try again shortly.")
+    if isinstance(error, OperationalError | InterfaceError):
+        logger.error("The database failed: %s", type(error.__cause__ or error).__name__)
+        return errors.Unavailable("The registry's database is not answering. Try again shortly.")
+    if isinstance(error, MailError):
+        logger.error("%s", error)
+        return errors.Unavailable("The registry cannot send mail just now. Try again shortly.")
     return error if isinstance(error, errors.AioqError) else None
 
 
@@ -59,19 +69,44 @@ def api_error(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
     return response
 
 
+def come_back_later(request: HttpRequest, error: BaseException | None) -> HttpResponse | None:
+    """The 429 or 503 that an error amounts to, if it does."""
+    refusal = domain_error(error)
+    if not isinstance(refusal, errors.RateLimited | errors.Unavailable):
+        return None
+    if is_data(request) or request.path == "/mcp":
+        return error_response(refusal)
+    status = STATUSES[type(refusal)]
+    # A 503 is drawn without the request, whose user is in a database that may be down.
+    page = render_to_string(f"{status}.html", {"retry_after": refusal.retry_after}, request if status == 429 else None)
+    return HttpResponse(page, status=status, headers={"Retry-After": refusal.retry_after})
+
+
+def too_many_requests(request: HttpRequest) -> HttpResponse | None:
+    """For allauth, whose limits count by the minute."""
+    return come_back_later(request, errors.RateLimited(60))
+
+
+def wrong_host() -> HttpResponse:
+    return error_response(errors.Invalid("This registry is not served under that name. See AIOQ_PUBLIC_URL."))
+
+
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    if request.path.startswith(DATA_PATHS):
-        return error_response(errors.Invalid("The request's host or query is not acceptable."))
+    if is_data(request):
+        return error_response(errors.Invalid("The request is malformed, or has too many parameters."))
     return defaults.bad_request(request, exception)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    if request.path.startswith(DATA_PATHS):
+    if is_data(request):
         return error_response(errors.NotFound("No such path. /api/openapi.json lists them; none ends in a slash."))
     return defaults.page_not_found(request, exception)
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    if request.path.startswith(DATA_PATHS):
+    # A service can also fail in a middleware, or while a 404 is drawn.
+    if response := come_back_later(request, sys.exception()):
+        return response
+    if is_data(request):
         return _json({"error": "server_error", "message": "The registry failed to answer."}, 500)
     return defaults.server_error(request)

@@ -1,13 +1,14 @@
 """Every setting. docs/deploying.md describes those that come from the environment."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from csp.constants import NONE, SELF
 
-from aioq_site import environment
-from aioq_site.environment import env, text
+from aioq_site import environment, logs, service_urls
+from aioq_site.environment import text
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries templates/ and static/ inside this package.
@@ -15,21 +16,26 @@ _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 # The deployment
 
-AIOQ_DATA_DIR = environment.data_dir()
+AIOQ_DATA_DIR = environment.folder("AIOQ_DATA_DIR", "aioq-data")
 AIOQ_PUBLIC_URL_IS_SET = bool(environment.public_url())
 AIOQ_PUBLIC_URL = environment.public_url() or "http://127.0.0.1:8000"
 AIOQ_ISSUER_NAME = text("AIOQ_ISSUER_NAME", "aioq registry")
-AIOQ_TRUSTED_PROXIES = environment.trusted_proxies()
+AIOQ_TRUSTED_PROXIES = environment.number("AIOQ_TRUSTED_PROXIES", "the number of proxies in front", 0)
 AIOQ_RATE_LIMIT = environment.rate("AIOQ_RATE_LIMIT", "10/10m")
+AIOQ_READ_RATE_LIMIT = environment.rate("AIOQ_READ_RATE_LIMIT", "120/10m")
+AIOQ_DATABASE_TIMEOUT = environment.number("AIOQ_DATABASE_TIMEOUT", "seconds", 1) or 4
+AIOQ_TASK_INTERVAL = environment.number("AIOQ_TASK_INTERVAL", "seconds", 1) or 600
 AIOQ_SIGNING_KEYS = text("AIOQ_SIGNING_KEYS")
-AIOQ_SIGNING_KEYS_DIR = Path(text("AIOQ_SIGNING_KEYS_DIR") or AIOQ_DATA_DIR / "keys")
+AIOQ_SIGNING_KEYS_DIR = environment.folder("AIOQ_SIGNING_KEYS_DIR", AIOQ_DATA_DIR / "keys")
+AIOQ_SIGNING_KEYS_ARE_GIVEN = bool(AIOQ_SIGNING_KEYS or text("AIOQ_SIGNING_KEYS_DIR"))
+AIOQ_SECRET_KEY_IS_GIVEN = bool(text("AIOQ_SECRET_KEY"))
 AIOQ_FIREBASE_PROJECT_ID = text("AIOQ_FIREBASE_PROJECT_ID")
 AIOQ_FIREBASE_JWKS_URL = text(
     "AIOQ_FIREBASE_JWKS_URL",
     "https://www.googleapis.com/service_accounts/v1/jwk/securetoken@system.gserviceaccount.com",
 )
-REDIS_URL = text("REDIS_URL")
-DEBUG = env.bool("AIOQ_DEBUG", False)
+REDIS_URL = service_urls.redis()
+DEBUG = environment.choice("AIOQ_DEBUG", ("false", "true", "0", "1")) in ("true", "1")
 SECRET_KEY = environment.secret_key(AIOQ_DATA_DIR)
 
 # Django
@@ -51,11 +57,11 @@ INSTALLED_APPS = [
     "allauth.account",
     "drf_spectacular",
     "drf_spectacular_sidecar",
-    "import_export",
 ]
 MIDDLEWARE = [
     "aioq_site.middleware.edge",
     "django.middleware.security.SecurityMiddleware",
+    "aioq_site.middleware.data_shortcut",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -65,6 +71,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "aioq_site.middleware.PageRefusals",
 ]
 ROOT_URLCONF = "aioq_site.urls"
 TEMPLATES = [
@@ -91,44 +98,12 @@ USE_I18N = False
 
 # Storage
 
-DATABASES: dict[str, dict[str, Any]]
-if _database_url := text("DATABASE_URL"):
-    DATABASES = {"default": env.db_url_config(_database_url)}
-else:
-    DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": AIOQ_DATA_DIR / "aioq.sqlite3"}}
+DATABASES = {"default": service_urls.database(AIOQ_DATA_DIR)}
 AIOQ_EMBEDDED = DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3"
 if AIOQ_EMBEDDED:
-    DATABASES["default"]["CONN_MAX_AGE"] = None
-    DATABASES["default"]["OPTIONS"] = {
-        # A deferred transaction fails at once when it meets a writer; an immediate one waits.
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-    }
-else:
-    DATABASES["default"]["OPTIONS"] = {
-        "connect_timeout": 3,
-        "pool": {"min_size": 1, "max_size": 8, "timeout": 3},
-        **DATABASES["default"].get("OPTIONS", {}),
-    }
-
-CACHES: dict[str, dict[str, Any]]
-if REDIS_URL:
-    CACHES = {
-        "default": {
-            "BACKEND": "django.core.cache.backends.redis.RedisCache",
-            "LOCATION": REDIS_URL,
-            "OPTIONS": {"socket_connect_timeout": 2, "socket_timeout": 2},
-        }
-    }
-else:
-    # The default of 300 entries would forget the allowances of a few hundred clients.
-    CACHES = {
-        "default": {
-            "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
-            "OPTIONS": {"MAX_ENTRIES": 100_000},
-        }
-    }
+    environment.make_private(AIOQ_DATA_DIR)
+_CACHE = "aioq_site.redis_cache.RedisCache" if REDIS_URL else "aioq_site.local_cache.LocalCache"
+CACHES: dict[str, dict[str, Any]] = {"default": {"BACKEND": _CACHE, "LOCATION": REDIS_URL}}
 
 # Security
 
@@ -136,6 +111,14 @@ _HTTPS = AIOQ_PUBLIC_URL.startswith("https:")
 ALLOWED_HOSTS = environment.allowed_hosts(AIOQ_PUBLIC_URL)
 CSRF_TRUSTED_ORIGINS = environment.trusted_origins(AIOQ_PUBLIC_URL)
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _HTTPS
+SECURE_HSTS_SECONDS = 365 * 86400 if _HTTPS else 0
+SILENCED_SYSTEM_CHECKS = [
+    # Plain http ends at the proxy, which alone can redirect it.
+    "security.W008",
+    # HSTS for subdomains, and preloading, bind other sites: they are for the domain's owner to decide.
+    "security.W005",
+    "security.W021",
+]
 DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 1024 * 1024
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -163,7 +146,9 @@ ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_EMAIL_VERIFICATION = "mandatory"
-vars().update(env.email_url_config(text("EMAIL_URL", "consolemail://")))
+_HOST = urlsplit(AIOQ_PUBLIC_URL).hostname or ""
+vars().update(service_urls.mail(AIOQ_DATA_DIR, public=not environment.is_loopback(_HOST)))
+DEFAULT_FROM_EMAIL = text("AIOQ_FROM_EMAIL", f"registry@{'localhost' if ':' in _HOST else _HOST}")
 EMAIL_TIMEOUT = 10
 
 # The API
@@ -206,9 +191,22 @@ CELERY_BROKER_URL = REDIS_URL or "memory://"
 CELERY_TASK_ALWAYS_EAGER = not REDIS_URL
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_ACKS_LATE = True
+CELERY_TASK_TIME_LIMIT = 3600
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 5, "socket_timeout": 30, "socket_keepalive": True}
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
 CELERY_BEAT_SCHEDULE = {
-    task: {"task": task, "schedule": timedelta(minutes=10)}
+    task: {
+        "task": task,
+        "schedule": timedelta(seconds=AIOQ_TASK_INTERVAL),
+        # Due at every start, or a beat that restarts often would never send it.
+        "last_run_at": datetime.fromtimestamp(0, UTC),
+        # A worker that was away finds one round waiting, not all that it missed.
+        "options": {"expires": max(AIOQ_TASK_INTERVAL, 60)},
+    }
     for task in (
         "registry.tasks.mark_outdated",
         "evaluation.tasks.rotate_pools",
@@ -220,9 +218,17 @@ CELERY_BEAT_SCHEDULE = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"console": {"class": "logging.StreamHandler"}},
+    "formatters": {"json": {"()": "aioq_site.logs.JSONFormatter"}},
+    "filters": {"has_exception": {"()": "django.utils.log.CallbackFilter", "callback": logs.has_exception}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "json"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "loggers": {
+        "aioq_site": {"level": environment.choice("AIOQ_LOG_LEVEL", ("info", "warning", "error")).upper()},
+        # Django's own handlers would print plain tracebacks, and mail them.
+        "django": {"handlers": [], "level": "ERROR"},
+        "django.request": {"filters": ["has_exception"]},
+        "_granian": {"handlers": [], "level": "ERROR", "propagate": True},
+    },
 }
 
 from aioq_site.settings_admin import *  # noqa: E402, F403

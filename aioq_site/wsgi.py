@@ -1,16 +1,31 @@
 """What each worker of `serve` loads."""
 
-from celery.beat import EmbeddedService
+import gc
+import logging
+import multiprocessing
+import os
+import threading
+
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 
-from aioq_site.celery import app
 
+def _end_with(supervisor: multiprocessing.process.BaseProcess) -> None:
+    supervisor.join()
+    # It was killed. A worker that stayed would hold the port against the next start.
+    os._exit(1)
+
+
+if parent := multiprocessing.parent_process():
+    threading.Thread(target=_end_with, args=[parent], daemon=True).start()
+
+# Only a request has someone waiting. A command or a task takes the time that it needs.
+settings.DATABASES["default"]["TIMEOUT"] = settings.AIOQ_DATABASE_TIMEOUT
 application = get_wsgi_application()
+logging.captureWarnings(True)
 # Import the views now, so that the first request does not wait for them.
 get_resolver().check()
-
-if not settings.REDIS_URL:
-    app.loader.import_default_modules()
-    EmbeddedService(app, thread=True).start()
+# What is loaded by now stays, so the collector need not walk it again during a request.
+gc.collect()
+gc.freeze()

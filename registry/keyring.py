@@ -1,43 +1,73 @@
 """The private keys that this node holds: from a setting, or as files in a folder."""
 
+import logging
+import os
 import re
+from contextlib import suppress
 from functools import lru_cache
+from pathlib import Path
 
-from cryptography.hazmat.primitives import serialization
+from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, load_pem_private_key
 from django.conf import settings
 
 from aioq.errors import Unavailable
 from aioq.private_files import create_private_file
 from aioq.signatures import Signer
 
+logger = logging.getLogger(__name__)
+
 _PEM = re.compile(rb"-----BEGIN .+?-----END [A-Z ]+-----", re.DOTALL)
+_LARGEST_FILE = 65536
 
 
-def held_signers() -> dict[str, Signer]:
+class HeldKey(Signer):
+    def __init__(self, key: Ed25519PrivateKey | None = None) -> None:
+        """With no key, makes a new one."""
+        super().__init__(key := key or Ed25519PrivateKey.generate())
+        self.pem = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+
+    def save(self, folder: Path) -> Path:
+        create_private_file(path := folder / f"{self.public.kid}.pem", self.pem)
+        return path
+
+
+def held_signers() -> dict[str, HeldKey]:
     """Read on every use, so that a key that is added or removed counts at once."""
+    # Where a setting must fit on one line, its line breaks are written as \n.
+    signers = dict(parse_keys(settings.AIOQ_SIGNING_KEYS.replace("\\n", "\n").encode(), "AIOQ_SIGNING_KEYS"))
     try:
-        files = [path.read_bytes() for path in sorted(settings.AIOQ_SIGNING_KEYS_DIR.glob("*.pem"))]
-        return _parse(b"\n".join([settings.AIOQ_SIGNING_KEYS.encode(), *files]))
-    except (OSError, ValueError, TypeError) as error:
-        raise Unavailable("A signing key of this node is not a readable, unencrypted Ed25519 PEM.") from error
-
-
-@lru_cache(maxsize=4)
-def _parse(text: bytes) -> dict[str, Signer]:
-    signers = {}
-    for block in _PEM.findall(text):
-        key = serialization.load_pem_private_key(block, password=None)
-        if not isinstance(key, Ed25519PrivateKey):
-            raise TypeError("not an Ed25519 key")
-        signer = Signer(key)
-        signers[signer.public.kid] = signer
+        names = os.listdir(settings.AIOQ_SIGNING_KEYS_DIR)  # noqa: PTH208 (a glob costs ten times as much)
+    except OSError:
+        return signers
+    for name in sorted(names):
+        if name.endswith(".pem"):
+            # A key that is half copied, or not ours to read, must not stop the others from signing.
+            with suppress(OSError), (settings.AIOQ_SIGNING_KEYS_DIR / name).open("rb", buffering=0) as file:
+                signers |= parse_keys(file.read(_LARGEST_FILE), name)
     return signers
 
 
+@lru_cache(maxsize=64)
+def parse_keys(text: bytes, source: str) -> dict[str, HeldKey]:
+    try:
+        keys = [load_pem_private_key(block, password=None) for block in _PEM.findall(text) or [text] if text]
+        signers = [HeldKey(key) for key in keys if isinstance(key, Ed25519PrivateKey)]
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        signers = []
+    if text and not signers:
+        logger.error("%s is not an unencrypted Ed25519 private key in PEM, and is ignored.", source)
+    return {signer.public.kid: signer for signer in signers}
+
+
 def generate_signer() -> Signer:
-    key = Ed25519PrivateKey.generate()
-    signer = Signer(key)
-    pem = key.private_bytes(serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    create_private_file(settings.AIOQ_SIGNING_KEYS_DIR / f"{signer.public.kid}.pem", pem)
+    if settings.AIOQ_SIGNING_KEYS_ARE_GIVEN:
+        # A key made here would be on this node alone, and perhaps on a disk that does not last.
+        raise Unavailable(
+            "No unused signing key is in AIOQ_SIGNING_KEYS or AIOQ_SIGNING_KEYS_DIR. "
+            "Make one with `create_secrets FOLDER --next-key`, and add it to every node first."
+        )
+    signer = HeldKey()
+    signer.save(settings.AIOQ_SIGNING_KEYS_DIR)
     return signer

@@ -2,23 +2,25 @@ import multiprocessing
 import os
 import socket
 import sys
+import threading
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.management import BaseCommand, CommandError
+from django.core.management import CommandError
 from django.db import connection
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 
 from aioq_site.environment import is_loopback
+from aioq_site.node import prepare_node
+from aioq_site.schedule import keep_running_tasks
 from itembank.importing import load_starter
 from itembank.models import Pack
-from operators.commands import migrate
-from registry.ledger import open_ledger
+from operators.commands import SiteCommand, migrate
 
 THREADS = 8
 NEXT_STEPS = """
@@ -31,8 +33,10 @@ aioq is serving {url}
 """
 
 
-class Command(BaseCommand):
+class Command(SiteCommand):
     help = "Prepare the database and the keys, and serve the registry."
+    # Not before the refusals, which must leave a database as it was.
+    migrates = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1")
@@ -49,13 +53,19 @@ class Command(BaseCommand):
             settings.AIOQ_PUBLIC_URL = os.environ["AIOQ_PUBLIC_URL"] = url
 
         migrate()
-        open_ledger()
+        notices = prepare_node()
         if settings.AIOQ_EMBEDDED and not no_starter and not Pack.objects.exists():
             load_starter()
         connection.close()
 
         self.stdout.write(NEXT_STEPS.format(url=settings.AIOQ_PUBLIC_URL, bin=self.bin(), data=settings.AIOQ_DATA_DIR))
+        self.say(*(f"Note: {notice}" for notice in notices))
         self.stdout.flush()
+        if not settings.REDIS_URL:
+            # Here and not in the worker, where they would slow requests and add to its memory.
+            threading.Thread(target=keep_running_tasks, daemon=True).start()
+        # Otherwise each of a worker's threads keeps its own freed memory.
+        os.environ.setdefault("MALLOC_ARENA_MAX", "2")
         # A forked worker would share this process's connections, and miss the address set above.
         multiprocessing.set_start_method("spawn", force=True)
         Granian(
@@ -67,9 +77,11 @@ class Command(BaseCommand):
             websockets=False,
             workers=workers,
             blocking_threads=THREADS,
+            blocking_threads_idle_timeout=600,
             respawn_failed_workers=True,
             workers_kill_timeout=10,
             log_level=LogLevels.error,
+            log_dictconfig=settings.LOGGING,
         ).serve()
 
     @staticmethod

@@ -2,10 +2,10 @@ from typing import Any
 
 from django.contrib.auth.management.commands import createsuperuser
 
-from operators.commands import migrate_embedded
+from operators.commands import migrate
 
 
 class Command(createsuperuser.Command):
     def execute(self, *args: Any, **options: Any) -> Any:
-        migrate_embedded()
+        migrate()
         return super().execute(*args, **options)

@@ -1,0 +1,78 @@
+"""Logs as JSON lines on standard error.
+
+Paths, queries and exception texts can hold anything that a user sent or a row contains, so a line never
+has them: it names the route, and an exception's type and frames.
+"""
+
+import logging
+import re
+import sys
+import traceback
+from contextvars import ContextVar
+from datetime import UTC, datetime
+from typing import Any
+
+import orjson
+from django.http import HttpRequest
+
+request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
+_access = logging.getLogger("aioq_site.access")
+_METHODS = frozenset(("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"))
+# For what libraries put in their own messages: a word with an address, a URL's password, a token or an account link.
+_SECRET = re.compile(r"@|%40|att_|aio_[tk]_|/accounts/")
+
+
+def _line(level: str, logger: str, message: str, **fields: Any) -> str:
+    common = {"time": datetime.now(UTC), "level": level, "logger": logger, "requestId": request_id.get()}
+    return orjson.dumps(common | {"message": message} | fields, option=orjson.OPT_APPEND_NEWLINE).decode()
+
+
+def log_request(request: HttpRequest, status: int, seconds: float) -> None:
+    if _access.isEnabledFor(logging.INFO):
+        match = request.resolver_match
+        # Written directly: a LogRecord would cost several times as much, on every request.
+        line = _line(
+            "info",
+            _access.name,
+            "request",
+            method=request.method if request.method in _METHODS else None,
+            route=match and f"/{match.route}",
+            status=status,
+            ms=round(seconds * 1000, 1),
+            client=request.META["REMOTE_ADDR"],
+        )
+        sys.stderr.write(line)
+
+
+def _causes(error: BaseException | None) -> list[dict[str, Any]]:
+    causes: list[dict[str, Any]] = []
+    while error and len(causes) < 5:
+        frames = traceback.walk_tb(error.__traceback__)
+        causes.append(
+            {
+                "type": f"{type(error).__module__}.{type(error).__qualname__}",
+                "code": getattr(error, "sqlstate", None) or getattr(error, "sqlite_errorname", None),
+                "frames": [f"{at.f_globals.get('__name__')}:{line} {at.f_code.co_name}" for at, line in frames],
+            }
+        )
+        error = error.__cause__ or error.__context__
+    return causes
+
+
+class JSONFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        fields = {}
+        if record.exc_info and (error := record.exc_info[1]):
+            message, fields = type(error).__name__, {"errors": _causes(error)}
+        elif hasattr(record, "request"):
+            message = "Refused a request."
+        else:
+            # The database puts a row's values on the lines after the first.
+            words = record.getMessage().strip().partition("\n")[0].split()
+            message = " ".join("[removed]" if _SECRET.search(word) else word for word in words)
+        return _line(record.levelname.lower(), record.name, message.encode(errors="replace").decode(), **fields)[:-1]
+
+
+def has_exception(record: logging.LogRecord) -> bool:
+    """Django reports every 4xx and 5xx, which the request's own line already does."""
+    return bool(record.exc_info)

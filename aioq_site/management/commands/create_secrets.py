@@ -1,0 +1,32 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError
+
+from aioq_site.environment import SECRET_KEY_FILE, stored_secret_key
+from operators.commands import SiteCommand
+from registry.keyring import HeldKey
+
+
+class Command(SiteCommand):
+    help = "Make the secret key and the signing key that all nodes share. Secrets that exist are left alone."
+    migrates = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("folder", type=Path)
+        parser.add_argument("--next-key", action="store_true", help="Add a signing key, for rotate_signing_key.")
+
+    def handle(self, *, folder: Path, next_key: bool, **options: Any) -> None:
+        folder = folder.resolve()
+        keys = folder / "keys"
+        try:
+            if next_key:
+                self.say(f"Made {HeldKey().save(keys)}. Add it to every node, then run rotate_signing_key.")
+                return
+            stored_secret_key(folder)
+            if not any(keys.glob("*.pem")):
+                HeldKey().save(keys)
+        except OSError as error:
+            raise CommandError(f"Cannot write to {folder}: {error.strerror}.") from error
+        self.say(f"AIOQ_SECRET_KEY_FILE={folder / SECRET_KEY_FILE}", f"AIOQ_SIGNING_KEYS_DIR={keys}")
