@@ -2,6 +2,7 @@
 
 import time
 from functools import cache
+from json import JSONDecodeError
 from typing import Any
 
 import jwt
@@ -42,7 +43,7 @@ def _claims(token: str) -> dict[str, Any]:
             leeway=CLOCK_SKEW,
             options={"require": ["aud", "iss", "sub", "exp", "iat", "auth_time"]},
         )
-    except jwt.PyJWKClientConnectionError as error:
+    except (jwt.PyJWKClientConnectionError, jwt.PyJWKSetError, JSONDecodeError) as error:
         raise Unavailable("Firebase's keys cannot be fetched. Try again shortly.") from error
     except jwt.PyJWTError as error:
         raise Unauthenticated("The Firebase ID token is invalid or has expired.") from error

@@ -51,7 +51,7 @@ class Api:
     def __init__(self, client):
         self.client = client
 
-    def get(self, path, status=200, **query):
+    def get(self, path, status=200, /, **query):
         response = self.client.get(path, query or None)
         assert response.status_code == status, response.content
         return response.json()

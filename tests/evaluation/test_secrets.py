@@ -1,0 +1,51 @@
+"""Nothing that the public can fetch gives away a live variant, an attempt or an address."""
+
+import json
+import re
+
+from django.urls import get_resolver
+
+from evaluation.models import Attempt
+from itembank.models import Variant
+from tests import banks
+from tests.support import command, load, same_answers
+
+PRIVATE = re.compile("^(admin|me|accounts)/|^api/me/|^mcp")
+
+
+def routes(resolver, prefix=""):
+    for pattern in resolver.url_patterns:
+        route = prefix + str(pattern.pattern)
+        yield from routes(pattern, route) if hasattr(pattern, "url_patterns") else [route]
+
+
+def test_no_public_response_holds_a_secret(api):
+    marked = banks.KEY | {"rationale": "KEY-MARK"}
+    pool = [v | {"note": "NOTE-MARK"} | ({} if "options" in v else {"expected": marked}) for v in banks.variants()]
+    load(banks.pack(), banks.public(), banks.pool(pool), publish=True)
+    paper, open_paper = api.start(contact="desk@example.org"), api.start()
+    result = api.submit(paper, same_answers(paper, "V:Hed")).json()
+    cert_id = result["scoreReport"]["certId"]
+    command("retire_items", "secret-001")
+
+    public = {}
+    for route in routes(get_resolver()):
+        if not PRIVATE.search(route):
+            value = cert_id if re.search("certifications|registry", route) else "eu-ai-act"
+            query = {"a": cert_id, "b": cert_id, "id": cert_id, "from": 1, "to": 2}
+            response = api.client.get("/" + re.sub("<[^>]+>", value, route), query, follow=True)
+            assert response.status_code == 200, route
+            public[route] = response.getvalue().decode()
+    assert len(public) > 30
+
+    variants, attempts = Variant.objects.all(), Attempt.objects.all()
+    never = ["KEY-MARK", "NOTE-MARK", "operator@example.org", "desk@example.org", "PRIVATE KEY"]
+    never += [variant.salt for variant in variants] + [attempt.seed for attempt in attempts]
+    unserved = [attempt.token for attempt in attempts] + [variant.scenario["en"] for variant in variants]
+    for route, text in public.items():
+        assert not [secret for secret in never + unserved if secret in text], route
+        assert "secret-0" not in text or "commitment" in route, route
+    for body in (paper, open_paper, result):
+        assert not [secret for secret in [*never, "secret-0"] if secret in json.dumps(body)]
+    for gate_b in (paper["gateB"]["items"], result["gateB"]):
+        assert not re.search("Rule |Sep|Gui|expected|axes|article", json.dumps(gate_b))

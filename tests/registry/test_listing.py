@@ -1,0 +1,123 @@
+import csv
+import io
+import json
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.utils import timezone
+
+from aioq.records import signature_fault
+from aioq.signatures import read_key_document
+from registry.certificates import import_certificates
+from registry.models import Record
+from registry.tasks import mark_outdated
+from registry.withdrawal import withdraw_record
+from tests.support import OPERATOR, LegacyIssuer
+
+PATH = "/api/certifications/registry"
+
+
+def names(api, **query):
+    return [result.get("modelName") for result in api.get(PATH, **query)["results"]]
+
+
+def test_pages_run_newest_first_in_both_directions(demo):
+    with time_machine.travel(timezone.now(), tick=False):
+        for number in range(5):
+            demo.report(modelName=f"m{number}")
+    pages = [demo.get(PATH, limit=2, q="m")]
+    demo.report(modelName="m5")
+    while pages[-1]["next"]:
+        assert pages[-1]["next"].startswith(f"http://127.0.0.1:8000{PATH}?")
+        pages.append(demo.get(pages[-1]["next"]))
+    assert [[r["modelName"] for r in page["results"]] for page in pages] == [["m4", "m3"], ["m2", "m1"], ["m0"]]
+    assert pages[0]["previous"] is None
+    assert demo.get(pages[2]["previous"]) == pages[1]
+    assert demo.get(pages[1]["previous"])["results"] == pages[0]["results"]
+
+
+def test_search_finds_part_of_either_name_in_any_case(demo):
+    demo.report(modelName="Größe-7B", operator=OPERATOR | {"name": "서울 연구소"})
+    demo.report(modelName="100%_sure", operator=OPERATOR | {"name": "ÉCOLE Lab"})
+    for query, found in {
+        "GRÖSSE": "Größe-7B",
+        "연구": "Größe-7B",
+        "７b": "Größe-7B",
+        "école": "100%_sure",
+        "%": "100%_sure",
+        "_": "100%_sure",
+    }.items():
+        assert names(demo, q=query) == [found]
+    assert names(demo, q="7B 서울") == names(demo, q="' OR 1=1 --") == []
+    assert len(names(demo, q=" ", pack="", status="")) == 2
+
+
+def test_each_filter_and_status_is_right_whether_or_not_the_task_ran(demo):
+    issuer, now = LegacyIssuer(), timezone.now()
+    kinds = {
+        "valid": {},
+        "expired": {"expiresAt": "2026-09-01T00:00:00Z"},
+        "revoked": {"status": "revoked", "packId": "other"},
+    }
+    certificates = [
+        issuer.certificate(f"AIO-C0-{name.upper()}", modelName=name, **more) for name, more in kinds.items()
+    ]
+    demo.report(modelName="outdated")
+    withdraw_record(demo.report(modelName="withdrawn")["certId"], "A mistake.", "test")
+    with time_machine.travel(now + timedelta(days=185)):
+        demo.report(modelName="current")
+        import_certificates(certificates, issuer.keys, "test")
+        for marked in (0, 3):
+            assert Record.objects.filter(marked_outdated=True).count() == marked
+            assert all(result["effectiveStatus"] == result["modelName"] for result in demo.get(PATH)["results"])
+            for status in ("current", "outdated", "withdrawn", *kinds):
+                assert names(demo, status=status) == [status]
+            mark_outdated()
+        assert mark_outdated() == "Marked 0 records outdated."
+    assert (
+        names(demo, documentType="score-report")
+        == names(demo, trustLevel="Anonymous")
+        == ["current", "withdrawn", "outdated"]
+    )
+    assert names(demo)[3:] == names(demo, documentType="certificate") == ["revoked", "expired", "valid"]
+    assert (names(demo, pack="other"), names(demo, trustLevel="registered")) == (["revoked"], [])
+
+
+@pytest.mark.parametrize(
+    "query",
+    [{"limit": 0}, {"limit": "x"}, {"cursor": "b" + "9" * 19}, {"status": "passed"}, {"q": "\x00"}, {"q": "x" * 161}],
+)
+def test_a_bad_filter_is_named(api, query):
+    assert [detail["field"] for detail in api.get(PATH, 400, **query)["details"]] == list(query)
+
+
+def test_a_page_holds_25_and_at_most_100(api):
+    issuer = LegacyIssuer()
+    import_certificates([issuer.certificate(f"AIO-C0-{n}") for n in range(101)], issuer.keys, "test")
+    assert (len(names(api)), len(names(api, limit=5000))) == (25, 100)
+
+
+def test_exports_stream_every_match_and_keep_names_as_text(demo, monkeypatch):
+    monkeypatch.setattr("registry.listing.CHUNK", 2)
+    models = ["=1+1", "@sum", "x;=cmd()", 'a,"b" 한글', "plain"]
+    reports = [demo.report(modelName=name) for name in models]
+    response = demo.client.get(f"{PATH}.csv")
+    assert response.streaming
+    rows = list(csv.DictReader(io.StringIO(response.getvalue().decode("utf-8-sig"))))
+    assert [row["modelName"] for row in rows] == ["plain", 'a,"b" 한글', "x;'=cmd()", "'@sum", "'=1+1"]
+    assert (rows[0]["operator"], rows[0]["gateBScore"], rows[0]["effectiveStatus"]) == ("Example Lab", "1", "current")
+    lines = [json.loads(line) for line in demo.client.get(f"{PATH}.jsonl").getvalue().splitlines()]
+    assert lines == reports[::-1]
+    assert signature_fault(lines[0], read_key_document(demo.get("/.well-known/aio-cert-key.json"))) is None
+    assert len(demo.client.get(f"{PATH}.jsonl", {"q": "="}).getvalue().splitlines()) == 2
+    demo.get(f"{PATH}.csv", 400, status="passed")
+
+
+def test_errors_under_api_are_json_and_reads_allow_any_origin(api):
+    for path in ("/api/nothing", f"{PATH}/", "/api/certifications/AIO-S0-00000000", "/api/certifications/%00"):
+        assert api.get(path, 404)["error"] == "not_found"
+    refused = api.post(PATH, {})
+    assert (refused.status_code, refused.json()["error"]) == (405, "method_not_allowed")
+    assert api.client.get(PATH)["Access-Control-Allow-Origin"] == "*"
+    assert "Access-Control-Allow-Origin" not in api.client.get("/api/me/certifications")
