@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN = .venv/bin
+PYTEST = $(BIN)/pytest -q
+
+.PHONY: run install install-dev test test-browser test-tools test-faults lint bench requirements
+
+run: install
+	$(BIN)/python manage.py serve $(ARGS)
+
+install: .venv/.installed
+
+install-dev: .venv/.installed-dev
+
+.venv/.installed: pyproject.toml requirements.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "aioq needs Python 3.11 or newer: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-compile -r requirements.txt -e .
+	@touch $@
+
+.venv/.installed-dev: .venv/.installed
+	$(BIN)/pip install --quiet --no-compile -r requirements.txt -e '.[dev]'
+	@touch $@
+
+test: install-dev
+	$(PYTEST) -n auto --maxprocesses 4 $(ARGS)
+
+test-browser test-tools test-faults: test-%: install-dev
+	$(PYTEST) -m $* $(ARGS)
+
+lint: install-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: install .venv-peers/.installed
+	$(BIN)/python -m benchmarks $(ARGS)
+
+.venv-peers/.installed: benchmarks/peers/requirements.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --quiet -r $<
+	@touch $@
+
+requirements:
+	uv pip compile pyproject.toml --universal --python-version 3.11 --no-annotate --no-header --quiet -o requirements.txt
