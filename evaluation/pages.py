@@ -1,0 +1,65 @@
+"""The home page, the guide, and an operator's own measurements."""
+
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from aioq.bands import DEFAULT_MARGIN
+from aioq.canonical import Document
+from aioq.errors import Invalid
+from aioq.vocabulary import ANSWER_FORMATS, vocabulary_document
+from evaluation.descriptions import LIMITS, rate_limit
+from evaluation.own_attempts import own_attempts
+from itembank.banks import DEFAULT_PACK
+from itembank.models import Pack
+from operators.models import User
+from registry import display
+from registry.listing import registry_page
+
+
+def _examples() -> Document:
+    """What a sample command needs in order to work on this deployment."""
+    measurable = list(Pack.objects.filter(epoch__measurable=True).values_list("pk", flat=True))
+    pack = measurable[0] if measurable and DEFAULT_PACK not in measurable else DEFAULT_PACK
+    return {"pack": pack, "measurable": bool(measurable)}
+
+
+@require_safe
+def home(request: HttpRequest) -> HttpResponse:
+    rows = [display.row(summary) for summary in registry_page({"limit": 6})["results"]]
+    return render(request, "home.html", _examples() | {"rows": rows})
+
+
+@require_safe
+def guide(request: HttpRequest) -> HttpResponse:
+    context = {
+        "limits": LIMITS,
+        "rate_limit": rate_limit(),
+        "formats": ANSWER_FORMATS,
+        "vocabulary": vocabulary_document(),
+        "margin": DEFAULT_MARGIN,
+    }
+    return render(request, "guide.html", _examples() | context)
+
+
+@require_safe
+@never_cache
+@login_required
+def measurements(request: HttpRequest) -> HttpResponse:
+    assert isinstance(request.user, User)
+    try:
+        page = own_attempts(request.user, {"limit": 100, "cursor": request.GET.get("cursor")}, request.path)
+    except Invalid:
+        return redirect("measurements")
+    attempts = page["results"]
+    rows = [display.row(attempt["report"]) for attempt in attempts if attempt["report"]]
+    context = {
+        "open": [attempt for attempt in attempts if attempt["status"] == "open"],
+        "expired": [attempt for attempt in attempts if attempt["status"] == "expired"],
+        "rows": rows,
+        "comparable": [row for row in rows if not row["hidden"]],
+        "next": page["next"],
+    }
+    return render(request, "me/measurements.html", _examples() | context)

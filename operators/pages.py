@@ -1,0 +1,65 @@
+"""Making and revoking bearer tokens and agent keys."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST
+
+from aioq.errors import NotFound
+from operators.credentials import SUBMIT_SCOPE, create_credential, revoke_credential
+from operators.forms import AgentKeyForm, TokenForm
+from operators.models import Credential, User
+
+# A new secret crosses the redirect in this cookie. The session would put it in the database.
+HANDOVER = "new_credential"
+HANDOVER_SECONDS = 60
+SHOWN_REVOKED = 10
+
+
+@require_http_methods(["GET", "POST"])
+@never_cache
+@login_required
+def keys(request: HttpRequest) -> HttpResponse:
+    user = request.user
+    assert isinstance(user, User)
+    sent = request.POST.get("kind")
+    forms = [form(user, request.POST if sent == form.kind else None) for form in (TokenForm, AgentKeyForm)]
+    if form := next((form for form in forms if form.is_valid()), None):
+        scopes = [SUBMIT_SCOPE] if form.cleaned_data.get("may_submit") else []
+        made = create_credential(user, form.kind, form.cleaned_data["name"], scopes)
+        onward = redirect("credentials")
+        onward.set_signed_cookie(
+            HANDOVER, made, str(user.pk), path=request.path, secure=request.is_secure(), httponly=True, samesite="Lax"
+        )
+        return onward
+    secret = request.get_signed_cookie(HANDOVER, "", str(user.pk), HANDOVER_SECONDS) or ""
+    context = {
+        "token_form": forms[0],
+        "key_form": forms[1],
+        "secret": secret,
+        "secret_is_token": secret.startswith(Credential.Kind.TOKEN),
+        "credentials": [
+            *user.credentials.filter(revoked_at=None).order_by("-pk"),
+            *user.credentials.exclude(revoked_at=None).order_by("-revoked_at")[:SHOWN_REVOKED],
+        ],
+    }
+    response = render(request, "me/keys.html", context)
+    if HANDOVER in request.COOKIES:
+        response.delete_cookie(HANDOVER, request.path)
+    return response
+
+
+@require_POST
+@login_required(redirect_field_name=None)
+def revoke(request: HttpRequest, pk: int) -> HttpResponse:
+    assert isinstance(request.user, User)
+    try:
+        revoke_credential(request.user, pk)
+    except NotFound as error:
+        # A second click on one's own credential is no error.
+        if not request.user.credentials.filter(pk=pk).exists():
+            raise Http404 from error
+    messages.success(request, "Revoked. It no longer works.")
+    return redirect("credentials")

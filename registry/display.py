@@ -1,0 +1,54 @@
+"""Scores, dates and list rows as the pages, the badge and the feed word them."""
+
+from datetime import UTC, datetime
+
+from pydantic import TypeAdapter
+
+from aioq import records
+from aioq.canonical import Document
+
+KINDS = {records.REPORT: "Score report", records.CERTIFICATE: "Legacy certificate"}
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_moments = TypeAdapter(datetime)
+
+
+def score(value: float) -> str:
+    return f"{value:.4f}"
+
+
+def moment(value: datetime | str | float) -> datetime:
+    """In UTC. A certificate may spell its times in any way that its import accepted."""
+    parsed = _moments.validate_python(value)
+    return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+
+
+def day(value: datetime | str | float) -> str:
+    when = moment(value)
+    return f"{when.day} {_MONTHS[when.month - 1]} {when.year}"
+
+
+def row(summary: Document) -> Document:
+    """A summary as flat, ready text: filters and dotted look-ups would double the cost of a list."""
+    identity = {"id": summary["certId"], "kind": KINDS[summary["documentType"]]}
+    if "sha256" in summary:
+        return identity | {"hidden": True, "status": "withdrawn"}
+    legacy = summary["documentType"] == records.CERTIFICATE
+    return identity | {
+        "hidden": False,
+        "legacy": legacy,
+        "model": summary["modelName"],
+        "version": summary["modelVersion"],
+        "operator": summary["operator"]["name"],
+        "registered": summary["trustLevel"] == "registered",
+        "pack": summary["packId"],
+        "gate_a": score(summary["score"]),
+        "gate_b": "" if legacy else score(summary["gateBScore"]),
+        "issued": day(summary["issuedAt"]),
+        "status": summary["effectiveStatus"],
+    }
+
+
+def span(low: float, high: float) -> dict[str, float]:
+    """A stretch of the scale, cut off at 0 and 1."""
+    low, high = max(low, 0), min(high, 1)
+    return {"low": low, "high": high, "width": high - low}
