@@ -2,11 +2,15 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from aioq.errors import Invalid
 from aioq.signatures import PublicKey, Signer
+
+# Origin, size, root, any extension lines, a blank line, and signatures.
+_NOTE = re.compile(r"(([^\n]+)\n(0|[1-9][0-9]{0,18})\n([A-Za-z0-9+/]{43}=)\n(?:[^\n]+\n)*)\n((?:— [^\n]+\n){1,100})")
 
 
 class Checkpoint(NamedTuple):
@@ -28,10 +32,10 @@ def sign_checkpoint(checkpoint: Checkpoint, signer: Signer) -> str:
 def open_checkpoint(note: str, keys: Mapping[str, PublicKey]) -> Checkpoint:
     """The checkpoint in a note that one of the keys signed under the log's own name."""
     try:
-        text, signature_lines = note.rsplit("\n\n", 1)
-        origin, size, root = text.split("\n")[:3]
-        checkpoint = Checkpoint(origin, int(size), base64.b64decode(root, validate=True))
-        body, prefix = f"{text}\n".encode(), f"— {origin} "
+        if not (parts := _NOTE.fullmatch(note)):
+            raise ValueError
+        text, origin, size, root, signature_lines = parts.groups()
+        body, prefix = text.encode(), f"— {origin} "
         signatures = [
             base64.b64decode(line.removeprefix(prefix), validate=True)
             for line in signature_lines.split("\n")
@@ -42,4 +46,4 @@ def open_checkpoint(note: str, keys: Mapping[str, PublicKey]) -> Checkpoint:
     signers = {_key_id(origin, key): key for key in keys.values() if not key.legacy_only}
     if not any(s[:4] in signers and signers[s[:4]].accepts(s[4:], body) for s in signatures):
         raise Invalid("No trusted key signed the checkpoint.")
-    return checkpoint
+    return Checkpoint(origin, int(size), base64.b64decode(root))

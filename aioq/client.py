@@ -2,16 +2,21 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import Any, Self
 
 import httpx
 
 from aioq import errors
+from aioq.bands import REFERENCE_PATH
+from aioq.checkpoint import Checkpoint
 from aioq.errors import AioqError, Invalid, Problem, Unavailable
 from aioq.jsonfile import parse_json
+from aioq.merkle import proves_consistency
+from aioq.records import CERT_ID
 from aioq.signatures import KEY_DOCUMENT_PATH, PublicKey, read_key_document
 from aioq.terminal import printable
+from aioq.verifier import proof_hashes
 
 MAX_ANSWER = 64 << 20
 MAX_LINE = 1 << 20
@@ -43,15 +48,15 @@ def refusal(response: httpx.Response, body: bytes | None = None) -> AioqError:
     except Invalid:
         document = None
     match document:
-        case {"error": str(code), "message": str(message), **rest}:
-            details = rest["details"] if isinstance(rest.get("details"), list) else []
+        case {"error": str(code), "message": str(message)}:
+            details = document["details"] if isinstance(document.get("details"), list) else []
             problems = [
                 Problem(printable(detail.get("field", "")), printable(detail.get("message", "")))
                 for detail in details
                 if isinstance(detail, dict)
             ]
             error = _REFUSALS.get(code, Unavailable)(printable(message[:1000]), problems)
-            error.extra = {key: value for key, value in rest.items() if key != "details"}
+            error.extra = {key: value for key, value in document.items() if key not in ("error", "message", "details")}
             return error
     if response.has_redirect_location:
         return Unavailable(f"{response.url} redirects to {response.headers['Location']}. Use that address instead.")
@@ -107,11 +112,10 @@ class Registry:
 
     def read(self, path: str, **params: Any) -> bytes:
         body = bytearray()
-        with closing(self._chunks(path, params)) as chunks:  # type: ignore[type-var]
-            for chunk in chunks:
-                body += chunk
-                if len(body) > MAX_ANSWER:
-                    raise Unavailable(f"The answer from {path} is over {MAX_ANSWER >> 20} MiB.")
+        for chunk in self._chunks(path, params):
+            body += chunk
+            if len(body) > MAX_ANSWER:
+                raise Unavailable(f"The answer from {path} is over {MAX_ANSWER >> 20} MiB.")
         return bytes(body)
 
     def get(self, path: str, **params: Any) -> Any:
@@ -127,6 +131,21 @@ class Registry:
                 raise Unavailable(f"A line from {path} is over {MAX_LINE >> 20} MiB.")
         if rest:
             yield rest
+
+    def record(self, cert_id: str) -> Any:
+        if not CERT_ID.fullmatch(cert_id):
+            raise Invalid("That is not a record's id.")
+        return self.get(f"/api/certifications/{cert_id}")
+
+    def proves_extension(self, old: Checkpoint, new: Checkpoint) -> bool:
+        """Whether the registry can prove that the new tree begins with the old one."""
+        if old.size > new.size:
+            return False
+        proof = proof_hashes(self.get("/api/log/proof/consistency", **{"from": old.size, "to": new.size}))
+        return proves_consistency(old.size, new.size, proof, old.root, new.root)
+
+    def reference(self, sha256: str) -> bytes:
+        return self.read(REFERENCE_PATH, sha256=sha256)
 
     def keys(self) -> dict[str, PublicKey]:
         return read_key_document(self.get(KEY_DOCUMENT_PATH))

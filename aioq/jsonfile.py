@@ -1,6 +1,8 @@
 """JSON as users save it."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +16,25 @@ def parse_json(data: bytes | str, name: str) -> Any:
         raise Invalid(f"{name} is not valid JSON: {error}") from error
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path, max_mib: int | None = None) -> Any:
     try:
-        return parse_json(path.read_bytes(), str(path))
+        with path.open("rb") as file:
+            data = file.read(max_mib and max_mib << 20)
+            if file.read(1):
+                raise Invalid(f"{path} is over {max_mib} MiB.")
     except OSError as error:
         raise Invalid(f"Cannot read {path}: {error.strerror}.") from error
+    return parse_json(data, str(path))
+
+
+@contextmanager
+def well_formed(name: str) -> Iterator[None]:
+    """Reads someone else's JSON as if it had the right shape, and refuses it where it has not."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise Invalid(f"{name} is malformed: {cause[:200]}.") from error
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """RFC 9162 Merkle trees, computed from the hashes of complete subtrees."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import reduce
 from typing import NamedTuple
@@ -100,3 +101,40 @@ def proves_inclusion(leaf: bytes, index: int, size: int, proof: Sequence[bytes],
     for sibling, cover in zip(proof, plan, strict=True):
         node = node_hash(sibling, node) if cover[0].last < index else node_hash(node, sibling)
     return node == root
+
+
+def proves_consistency(old_size: int, size: int, proof: Sequence[bytes], old_root: bytes, root: bytes) -> bool:
+    if not 0 <= old_size <= size or len(proof) != len(plan := consistency_plan(old_size, size)):
+        return False
+    if old_size == 0:
+        return old_root == EMPTY_ROOT and (size > 0 or root == EMPTY_ROOT)
+    steps = list(zip(proof, plan, strict=True))
+    # The walk starts at the old tree's last complete subtree. A proof leaves it out if it is the whole old tree.
+    old = new = steps.pop(0)[0] if plan and plan[0][-1].last == old_size - 1 else old_root
+    for sibling, cover in steps:
+        if cover[0].last < old_size:
+            old, new = node_hash(sibling, old), node_hash(sibling, new)
+        else:
+            new = node_hash(new, sibling)
+    return (old, new) == (old_root, root)
+
+
+class Tree(Frontier):
+    """A tree that also knows the root that it had at every earlier size, for 64 bytes a leaf."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._levels: defaultdict[int, bytearray] = defaultdict(bytearray)
+
+    def append(self, leaf: bytes) -> list[bytes]:
+        completed = super().append(leaf)
+        for level, node in enumerate(completed):
+            self._levels[level] += node
+        return completed
+
+    def node(self, subtree: Subtree) -> bytes:
+        start = 32 * (subtree.last >> subtree.level)
+        return bytes(self._levels[subtree.level][start : start + 32])
+
+    def root_at(self, size: int) -> bytes:
+        return fold([self.node(subtree) for subtree in subtrees(0, size)])

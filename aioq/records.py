@@ -1,5 +1,6 @@
 """The two kinds of signed record: what is signed, and what status a record has."""
 
+import re
 from collections.abc import Mapping
 from datetime import datetime
 
@@ -10,6 +11,7 @@ REPORT = "score-report"
 CERTIFICATE = "certificate"
 REPORT_PREFIX = "AIO-S0-"
 CERTIFICATE_PREFIX = "AIO-C0-"
+CERT_ID = re.compile(r"AIO-[SC]0-[0-9A-Z-]{1,32}", re.IGNORECASE | re.ASCII)
 # The key under which the record endpoint serves each kind.
 ENVELOPE_KEYS = {REPORT: "scoreReport", CERTIFICATE: "certificate"}
 SIGNATURE_KEYS = ("signature", "signatureAlg", "signatureKeyId")
@@ -44,10 +46,15 @@ def operator_of(record: Document) -> Document:
     return {"name": operator["name"], "url": operator.get("url")}
 
 
-def signed_message(record: Document) -> bytes:
+def signed_fields(record: Document) -> Document:
+    """What the signature covers. Anyone can add other keys to a certificate."""
     if document_type(record) == CERTIFICATE:
-        return jcs({key: record[key] for key in CERTIFICATE_KEYS if key in record})
-    return jcs({key: value for key, value in record.items() if key not in SIGNATURE_KEYS})
+        return {key: record[key] for key in CERTIFICATE_KEYS if key in record}
+    return {key: value for key, value in record.items() if key not in SIGNATURE_KEYS}
+
+
+def signed_message(record: Document) -> bytes:
+    return jcs(signed_fields(record))
 
 
 def signature_fault(record: Document, keys: Mapping[str, PublicKey], message: bytes | None = None) -> str | None:

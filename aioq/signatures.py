@@ -69,7 +69,7 @@ def read_key_document(document: object) -> dict[str, PublicKey]:
     """The Ed25519 keys of a key document, by id."""
     match document:
         case {"keys": list(entries)}:
-            keys = {}
+            keys: dict[str, PublicKey] = {}
         case _:
             raise Invalid(f'Not a key document: expected {{"keys": […]}}, as at {KEY_DOCUMENT_PATH}.')
     for entry in entries:
@@ -79,5 +79,7 @@ def read_key_document(document: object) -> dict[str, PublicKey]:
                     raw = Ed25519PublicKey.from_public_bytes(from_b64url(x)).public_bytes_raw()
                 except ValueError as error:
                     raise Invalid(f"Key {kid!r}: x is not an Ed25519 public key in base64url.") from error
-                keys[kid] = PublicKey(kid, raw, entry.get("legacyOnly") is True)
+                key = PublicKey(kid, raw, bool(entry.get("legacyOnly")))
+                if keys.setdefault(kid, key) != key:
+                    raise Invalid(f"Two different keys have the id {kid!r}.")
     return keys

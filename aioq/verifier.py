@@ -1,20 +1,126 @@
-"""Checking one record."""
+"""The checks on one record. They are handed their keys and evidence, and raise Invalid for what does not hold."""
 
-from aioq.canonical import Document
-from aioq.errors import Invalid
+import base64
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from aioq import bands, merkle, records
+from aioq.canonical import Document, jcs, sha256_hex
+from aioq.checkpoint import Checkpoint, open_checkpoint
+from aioq.errors import Invalid, NotFound
+from aioq.jsonfile import parse_json, well_formed
+from aioq.signatures import PublicKey
+
+Keys = Mapping[str, PublicKey]
+_MAX_WRAPPERS = 4
+_MARGIN_FIGURES = ("gateAFloor", "gateBDrawSE", "empiricalUpperBound")
+
+
+class Contents(NamedTuple):
+    """What a file or an answer holds. None of it is checked yet."""
+
+    # For a hidden record, the stub that stands in for it.
+    record: Document
+    hidden: bool = False
+    withdrawal: Any = None
+    inclusion: Any = None
+
+    @property
+    def cert_id(self) -> str:
+        return str(self.record.get("certId")).upper()
+
+    def sha256(self) -> str:
+        with well_formed("The record"):
+            return str(self.record["sha256"]) if self.hidden else sha256_hex(records.signed_message(self.record))
+
+
+def contents_of(document: Any) -> Contents:
+    withdrawal = inclusion = None
+    for _ in range(_MAX_WRAPPERS):
+        match document:
+            case {"certId": _, "signature": _} | {"certId": _, "issuedAt": _} | {"signature": _, "issuedAt": _}:
+                return Contents(document, False, withdrawal, inclusion)
+            case {"certId": str(), "sha256": str(), "withdrawal": {"hidden": True}}:
+                return Contents(document, True, document["withdrawal"], inclusion)
+            case {"scoreReport": dict(inner)} | {"certificate": dict(inner)}:
+                document, withdrawal = inner, document.get("withdrawal")
+            case {"record": dict(inner)}:
+                document, inclusion = inner, document.get("inclusion")
+            case {"reports": [inner]} | {"result": dict(inner)}:
+                document = inner
+            case {"reports": [_, _, *_] as reports}:
+                raise Invalid(f"This holds {len(reports)} reports. Check one at a time, by its certId.")
+    raise Invalid("This holds no signed record: expected a score report, a certificate or a bundle.")
 
 
 def unwrap(document: object) -> Document:
     """The signed record in a bare record, a record endpoint's body, a submit reply, a bundle or measure's output."""
-    match document:
-        case {"signature": _, "certId": str()}:
-            return dict(document)
-        case {"scoreReport": dict(inner)} | {"certificate": dict(inner)} | {"record": dict(inner)}:
-            return unwrap(inner)
-        case {"reports": [inner]} | {"result": dict(inner)}:
-            return unwrap(inner)
-        case {"reports": list(reports)}:
-            raise Invalid(f"This holds {len(reports)} reports. Check one at a time.")
-        case {"withdrawal": {"hidden": True}}:
-            raise Invalid("This record was hidden by its registry, so its signed contents are not here.")
-    raise Invalid("This holds no signed record: expected a score report, a certificate or a bundle.")
+    contents = contents_of(document)
+    if contents.hidden:
+        raise Invalid("This record was hidden by its registry, so its signed contents are not here.")
+    return contents.record
+
+
+def moment(text: str) -> datetime:
+    """Some legacy certificates name no zone, which means UTC."""
+    parsed = datetime.fromisoformat(text)
+    return parsed.replace(tzinfo=parsed.tzinfo or UTC)
+
+
+def status_of(signed: Document, now: datetime) -> str:
+    """The status that follows from the signed fields alone."""
+    kind = records.document_type(signed)
+    with well_formed("The record"):
+        if kind == records.REPORT:
+            return records.effective_status(kind, until=moment(signed["currentUntil"]), now=now)
+        until = None if signed.get("expiresAt") is None else moment(signed["expiresAt"])
+        return records.effective_status(kind, until=until, now=now, revoked=signed.get("status") == "revoked")
+
+
+def proof_hashes(proof: Document) -> list[bytes]:
+    hashes = [base64.b64decode(node, validate=True) for node in proof["hashes"]]
+    if any(len(node) != 32 for node in hashes):
+        raise ValueError("a hash is not 32 bytes long")
+    return hashes
+
+
+def check_inclusion(proof: Any, kind: str, cert_id: str, sha256: str, keys: Keys) -> Checkpoint:
+    """The signed checkpoint under which the proof puts this fact."""
+    with well_formed("The inclusion proof"):
+        leaf, index, checkpoint = proof["leaf"], proof["index"], open_checkpoint(proof["checkpoint"], keys)
+        if type(index) is not int or not merkle.proves_inclusion(
+            jcs(leaf), index, checkpoint.size, proof_hashes(proof), checkpoint.root
+        ):
+            raise Invalid("The inclusion proof does not lead to the checkpoint's root.")
+        if (leaf["kind"], leaf["id"]) != (kind, cert_id):
+            raise Invalid(f"The inclusion proof is for something other than this {kind}.")
+        if leaf["sha256"] != sha256:
+            raise Invalid(f"The {kind} differs from the one that was logged.")
+    return checkpoint
+
+
+def load_reference(fetch: Callable[[str], bytes], sha256: str) -> Document:
+    try:
+        body = fetch(sha256)
+    except NotFound as error:
+        raise Invalid(f"Reference revision {sha256} is not served.") from error
+    if sha256_hex(body) != sha256:
+        raise Invalid(f"What is served as reference revision {sha256} has another hash.")
+    return parse_json(body, f"Reference revision {sha256}")
+
+
+def check_band(report: Document, reference_at: Callable[[str], Document]) -> str | None:
+    """Recomputes bands, margin and gate note, and returns the hash of the revision used. Wording is not compared."""
+    with well_formed("The report or its reference revision"):
+        sha256 = report["referenceBand"]["referenceSha256"]
+        # A report that names no revision may still have its margin from one that had no entry for the pack.
+        reference = {"packs": [], "margin": report["margin"]} if sha256 is None else reference_at(sha256)
+        due = bands.placement(reference, sha256, report["packId"], report["gateAScore"], report["gateBScore"])
+        for group, names in (("referenceBand", due["referenceBand"]), ("margin", _MARGIN_FIGURES)):
+            for name in names:
+                if (signed := report[group][name]) != due[group][name]:
+                    raise Invalid(f"Its {group}.{name} is {signed}, but its reference gives {due[group][name]}.")
+        if ("gateNote" in report) != ("gateNote" in due):
+            raise Invalid("Whether it has a gateNote does not follow from its reference.")
+    return sha256

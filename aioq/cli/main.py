@@ -1,11 +1,15 @@
 """The entry point: its commands, and how failures become messages and exit codes."""
 
+import io
 import sys
 import traceback
 from collections.abc import Sequence
 
 import typer
 
+from aioq.cli.audit import audit
+from aioq.cli.measure import measure
+from aioq.cli.verify import verify
 from aioq.errors import AioqError
 from aioq.terminal import printable
 
@@ -20,6 +24,11 @@ def _aioq() -> None:
     """Measure a model on an aioq registry, verify a signed record, or audit a whole registry."""
 
 
+app.command()(measure)
+app.command()(verify)
+app.command()(audit)
+
+
 def run(arguments: Sequence[str] | None = None) -> int:
     try:
         return app(arguments, prog_name="aioq", standalone_mode=False) or 0
@@ -29,10 +38,15 @@ def run(arguments: Sequence[str] | None = None) -> int:
         typer.echo("Stopped.", err=True)
     except AioqError as error:
         typer.echo("Error: " + "\n".join(map(printable, str(error).split("\n"))), err=True)
+    except SystemExit:
+        # Typer and rich exit with 1 when a pipe's reader has gone.
+        pass
     except Exception:
         traceback.print_exc()
     return NO_VERDICT
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(run())

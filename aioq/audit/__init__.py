@@ -1,0 +1,1 @@
+"""`aioq audit`: checks a whole deployment from its public endpoints."""

@@ -1,0 +1,129 @@
+"""`aioq verify`."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from aioq.cli.verdicts import JsonOption, check_row, errors_as_json, print_json, row
+from aioq.errors import Invalid
+
+if TYPE_CHECKING:
+    from aioq.verdict import Verdict
+
+MAX_FILE_MIB = 16
+_RECORD_URL = re.compile(
+    r"(https?://[^?#]+?)/(?:registry|api/certifications)/([^/?#]+)(?:/bundle\.json|/badge\.svg)?/?(?:[?#].*)?",
+    re.IGNORECASE,
+)
+
+
+def verify(
+    target: Annotated[str, typer.Argument(metavar="ID|URL|FILE", help="A record's id, its address, or a saved file.")],
+    server: Annotated[str | None, typer.Option(metavar="URL", help="The registry to ask, and to trust.")] = None,
+    keys: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A saved key document. Only these keys are then trusted.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Check a score report, a legacy certificate or a bundle.
+
+    With a file and --keys, nothing is fetched. Exits 0 if the record holds, 1 if it is signed but no longer current
+    or valid, 2 if it does not hold, and 3 if there is no verdict.
+    """
+    with errors_as_json(as_json):
+        verdict, source = _verdict(target.strip(), server, keys)
+    if as_json:
+        print_json(verdict.document() | {"keysFrom": source})
+    else:
+        _show(verdict, source)
+    raise typer.Exit(verdict.exit_code)
+
+
+def _verdict(target: str, server: str | None, key_file: Path | None) -> tuple["Verdict", str]:
+    """The verdict, and where its keys came from."""
+    from aioq.client import Registry
+    from aioq.jsonfile import read_json
+    from aioq.records import CERT_ID
+    from aioq.signatures import KEY_DOCUMENT_PATH, read_key_document
+    from aioq.verdict import verify_offline, verify_online
+    from aioq.verifier import Contents, contents_of
+
+    pinned = read_key_document(read_json(key_file, MAX_FILE_MIB)) if key_file else None
+    if pinned == {}:
+        raise Invalid(f"{key_file} holds no Ed25519 key.")
+    subject: Contents | str
+    if target.lower().startswith(("http://", "https://")):
+        if not (parts := _RECORD_URL.fullmatch(target)) or not CERT_ID.fullmatch(parts[2]):
+            raise Invalid("That is not a record's address, such as https://registry.example.org/registry/AIO-S0-….")
+        subject, server = parts[2], server or parts[1]
+        if server.rstrip("/") != parts[1]:
+            with Registry(parts[1]) as elsewhere:
+                subject = contents_of(elsewhere.record(parts[2]))
+            if subject.cert_id != parts[2].upper():
+                raise Invalid("That address serves a record with another id.")
+    elif CERT_ID.fullmatch(target) and (server or not Path(target).exists()):
+        subject = target
+    else:
+        subject = contents_of(read_json(Path(target), MAX_FILE_MIB))
+
+    if server:
+        with Registry(server) as registry:
+            return verify_online(subject, registry, pinned), str(key_file or registry.base_url)
+    if isinstance(subject, str):
+        raise Invalid("An id needs --server URL, the registry that holds the record.")
+    if pinned is None:
+        raise Invalid(
+            "Say whose keys you trust, since a record cannot vouch for itself: give --server URL, "
+            f"or --keys FILE with a saved copy of that registry's {KEY_DOCUMENT_PATH}."
+        )
+    return verify_offline(subject, pinned), str(key_file)
+
+
+def _party(party: Any) -> str:
+    match party:
+        case {"name": name, "url": str(url)}:
+            return f"{name} ({url})"
+        case {"name": name}:
+            return str(name)
+    return str(party)
+
+
+def _facts(signed: dict[str, Any]) -> dict[str, str]:
+    def joined(*keys: str, between: str = " ") -> str:
+        return between.join(str(signed[key]) for key in keys if signed.get(key) is not None)
+
+    both_gates = "gateBScore" in signed
+    facts = {
+        "Issuer": _party(signed.get("issuer", "not named in a legacy certificate")),
+        "Model": f"{joined('modelName', 'modelVersion', between=', version ')} (as the operator declared)",
+        "Operator": _party(signed.get("operator", "")),
+        "Pack": joined("packId", "packVersion"),
+        "Scores": "Gate A " + joined("gateAScore", "gateBScore", between=", Gate B ") if both_gates else "",
+        "Score": "" if both_gates else joined("score"),
+        "Issued": joined("issuedAt"),
+        "Until": joined("currentUntil", "expiresAt"),
+    }
+    match signed:
+        case {"conditions": {"poolVisibility": "public"}}:
+            facts["Note"] = "Gate B was drawn from a pool whose answer keys are public."
+    return {label: text for label, text in facts.items() if text}
+
+
+def _show(verdict: "Verdict", source: str) -> None:
+    if not verdict.holds:
+        row("DOES NOT HOLD: ", verdict.cert_id[:60], bold=True)
+    elif verdict.exit_code:
+        hearsay = verdict.status == "withdrawn" and ("withdrawal", "holds") not in (c[:2] for c in verdict.checks)
+        status = "marked withdrawn in this file" if hearsay else verdict.status
+        row("NOT CURRENT: ", f"{verdict.cert_id} was issued, and is {status}.", bold=True)
+    else:
+        row("HOLDS: ", f"{verdict.cert_id} is signed and {verdict.status}.", bold=True)
+    typer.echo()
+    facts = _facts(verdict.signed) if verdict.holds and verdict.signed else {}
+    for label, text in {"Keys from": source, **facts}.items():
+        row(f"  {label:<13}", text)
+    typer.echo()
+    for check in verdict.checks:
+        check_row(*check)
