@@ -13,11 +13,11 @@ from aioq.runner import outcome, summary
 from aioq.runner.address import HIDDEN, Address
 from aioq.runner.desk import Desk
 from aioq.runner.errors import Unfinished, Untrusted
-from aioq.runner.folder import PAPER, RESULT, RunFolder
+from aioq.runner.folder import PAPER, RESULT, SUBMISSION, RunFolder
 from aioq.runner.plan import Plan, confirm, find_pack, pack_guide
 from aioq.runner.prompts import read_context
 from aioq.runner.rounds import Rounds
-from aioq.runner.screen import Screen, console
+from aioq.runner.screen import Screen, console, text
 from aioq.runner.settings import Settings, option_name
 
 UNFINISHED, DOES_NOT_HOLD, REFUSED, INTERRUPTED = 1, 2, 3, 130
@@ -54,7 +54,7 @@ class Measurement:
             self._print_json()
         else:
             summary.show(output := console(stderr=False), self.done)
-            output.print(summary.text(f"Prompts, replies and results are in {self.folder.path}", "dim"), soft_wrap=True)
+            output.print(text(f"Prompts, replies and results are in {self.folder.path}", "dim"), soft_wrap=True)
         return 0
 
     def _measure(self, stack: ExitStack) -> None:
@@ -63,20 +63,21 @@ class Measurement:
         if self.resume:
             stack.enter_context(folder.locked())
         rounds = folder.rounds(settings)
-        left = sum(not sitting.has(RESULT) for sittings in rounds for sitting in sittings)
+        left = [sitting for sittings in rounds for sitting in sittings if not sitting.has(RESULT)]
         desk = stack.enter_context(Desk(settings.server, self.screen.say))
-        plan = self._plan(settings, folder, desk, asks=bool(left))
+        plan = self._plan(settings, folder, desk, asks=not all(sitting.has(SUBMISSION) for sitting in left))
         if left and not settings.practice:
-            confirm(plan, left, desk, self.screen, yes=self.yes)
+            confirm(plan, len(left), desk, self.screen, yes=self.yes)
         work = stack.enter_context(Rounds(plan, desk, self.screen))
-        if not self.resume:
-            if plan.address and settings.practice:
+        # Only settings that are known to work are saved.
+        if plan.address and not (self.resume and plan.settings == folder.settings()):
+            if settings.practice:
                 desk.rehearse(plan.settings.identity())
-            if plan.address:
-                work.probed()
+            work.probed()
+        if not self.resume:
             stack.enter_context(folder.locked())
             folder.check_unused()
-        if left:
+        if plan.address or not self.resume:
             folder.save(plan.settings, plan.context)
             self.screen.say(f"Run folder: {folder.path}", "dim")
         self.folder, self.settings = folder, plan.settings
@@ -137,8 +138,7 @@ class Measurement:
                 self.screen.say(f"Already published: {marked.result['url']}")
         commands = list(self._ways_forward(error)) if resumable else []
         for why, command in commands:
-            self.screen.say(f"\n{why}:")
-            self.screen.say(f"  {command}", "cyan")
+            self.screen.offer(why, command)
         if self.as_json:
             self._print_json(error=error.code, message=str(error), **({"resume": commands[0][1]} if commands else {}))
         if isinstance(error, Untrusted):
@@ -148,13 +148,15 @@ class Measurement:
     def _ways_forward(self, error: AioqError) -> Iterator[tuple[str, str]]:
         assert self.folder
         words = ["aioq", "measure", "--resume", str(self.folder.path)]
+        why = "Every reply so far is saved. To continue"
         if HIDDEN in self.settings.base_url:
             words += ["--base-url", "URL"]
+            why += " (the URL may hold a key, so it was not saved)"
         flags = {"--accept-incomplete": self.accept_incomplete, "--yes": self.yes, "--json": self.as_json}
         command = shlex.join(words + [flag for flag, given in flags.items() if given])
-        yield "Every reply so far is saved. To do only what is left", command
-        for why, options in error.ways_forward if isinstance(error, Unfinished) else ():
-            yield why, f"{command} {options}"
+        yield why, command
+        for other, options in error.ways_forward if isinstance(error, Unfinished) else ():
+            yield other, f"{command} {options}"
 
     def _print_json(self, **failure: str) -> None:
         folder = {"runFolder": str(self.folder.path)} if self.folder else {}

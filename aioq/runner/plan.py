@@ -40,6 +40,8 @@ def find_pack(desk: Desk, settings: Settings) -> str:
         packs = [pack["id"] for pack in desk.get("/api/standards-packs")["packs"] if pack["epoch"]]
         offer = f"Give --pack one of: {', '.join(packs)}." if packs else "It has published none yet."
         raise NotFound(f"The registry has no items for that pack. {offer}") from error
+    if not (isinstance(served, dict) and served.keys() >= {"packId", "packVersion", "items"}):
+        raise Invalid(f"{desk.base_url} does not answer as a registry does. Check --server.")
     languages = sorted({tag.lower() for item in served["items"] for tag in item["scenario"]})
     if settings.language not in languages and not settings.baseline:
         raise Invalid(f"The pack has no items in {settings.language!r}. Give --language {' or '.join(languages)}.")
@@ -67,7 +69,7 @@ def confirm(plan: Plan, reports: int, desk: Desk, screen: Screen, *, yes: bool) 
             trust = "registered" if accepted else "anonymous: AIOQ_API_KEY is not a live key with the eval:submit scope"
     screen.say(f"\nThis publishes {count(reports, 'score report')} at {desk.base_url}\n", "bold")
     screen.console.print(facts([*_published(plan), ("Trust level", trust)]))
-    screen.say("\nA report is public and permanent, whatever its scores. Your e-mail address is not published.")
+    screen.say("\nA report is public and permanent, whatever its scores.\nYour e-mail address is not published.")
     if plan.address:
         screen.say(f"Each item is one request to {plan.address.shown}, after one probe.")
     if plan.accept_incomplete:

@@ -54,9 +54,13 @@ class Screen:
         return sys.stdin is not None and sys.stdin.isatty()
 
     def say(self, message: str = "", style: str = "") -> None:
-        """The terminal does the wrapping, so that a command can be copied whole."""
         for line in message.split("\n"):
-            self.console.print(text(line, style), soft_wrap=True)
+            self.console.print(text(line, style), soft_wrap=not self.console.is_terminal)
+
+    def offer(self, why: str, command: str) -> None:
+        """The terminal wraps the command, so that it can be copied whole."""
+        self.say(f"\n{why}:")
+        self.console.print(text(f"  {command}", ACCENT), soft_wrap=True)
 
     def retrying(self, fault: str, seconds: float) -> None:
         if (kind := fault.partition(":")[0]) not in self._told:

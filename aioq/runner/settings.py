@@ -1,6 +1,6 @@
 """What a run was asked to do. It is saved in the run folder, so it holds no credential."""
 
-import math
+import re
 from dataclasses import dataclass
 
 from aioq.canonical import Document
@@ -35,14 +35,14 @@ class Settings:
         if missing := [name for name in needed if not getattr(self, name)]:
             hint = " To try it without a model, give --baseline random." if "model" in missing else ""
             raise Invalid(f"Missing {', '.join(map(option_name, missing))}.{hint}")
+        if odd := [name for name, value in vars(self).items() if re.search("[\ud800-\udfff]", str(value))]:
+            raise Invalid(f"{option_name(odd[0])} is not valid text. Set the terminal's encoding to UTF-8.")
         if "@" in self.server:
             raise Invalid("--server may not hold a user or a password. The registry's token goes in AIOQ_TOKEN.")
         if self.baseline and self.baseline not in BASELINES:
             raise Invalid(f"--baseline is {' or '.join(BASELINES)}.")
         if self.baseline and (extra := [name for name in (*for_model, "paired") if getattr(self, name)]):
             raise Invalid(f"A baseline asks no model, so it takes no {', '.join(map(option_name, extra))}.")
-        if any(math.isnan(number or 0) for number in (self.temperature, self.timeout)):
-            raise Invalid("--temperature and --timeout take a number.")
 
     @property
     def arms(self) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from aioq.bands import GATES
 from aioq.comparison import gate_margin
+from aioq.runner.folder import RESULT
 from aioq.runner.outcome import Marked, comparisons, spreads
 from aioq.runner.plan import described
 from aioq.runner.screen import ACCENT, count, facts, indented, text
@@ -23,12 +24,14 @@ def show(console: Console, done: list[Marked]) -> None:
         sitting, report = marked.sitting, marked.report
         title = [
             report["certId"] if report else "Practice",
-            paired and sitting.arm,
-            repeated and f"round {sitting.number}",
+            sitting.arm if paired else "",
+            f"round {sitting.number}" if repeated else "",
         ]
         _section(console, " · ".join(filter(None, title)), _sitting(marked))
         if report:
-            console.print(Text.assemble("  ", text(marked.result["url"], ACCENT)), soft_wrap=True)
+            console.print(
+                Text.assemble("  ", text("Report      ", "dim"), text(marked.result["url"], ACCENT)), soft_wrap=True
+            )
     if paired:
         _section(console, "Adapted minus unadapted", _differences(done))
     if repeated:
@@ -97,6 +100,8 @@ def _details(marked: Marked) -> Iterator[tuple[str, object]]:
         excerpt = text(" ".join(responses[item_id][:400].split()), "dim")
         excerpt.truncate(58 - len(item_id), overflow="ellipsis")
         yield "", Text.assemble(text(f"{item_id}  "), excerpt)
+    if len(unreadable) > _LISTED:
+        yield "", text(f"and {len(unreadable) - _LISTED} more, named in {marked.sitting.path.name}/{RESULT}", "dim")
     if unanswered := sum(mark["status"] == "unanswered" for mark in marked.marks):
         yield "Unanswered", unanswered
     if report:
