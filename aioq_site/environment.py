@@ -4,7 +4,6 @@ import ipaddress
 import os
 import re
 import secrets
-from functools import lru_cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -16,7 +15,6 @@ from aioq.private_files import create_private_file
 # NAME_FILE names a mounted file that holds the value of NAME.
 env = environ.FileAwareEnv()
 SECRET_KEY_FILE = "secret-key"
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 def text(name: str, default: str = "") -> str:
@@ -103,17 +101,8 @@ def trusted_origins(url: str) -> list[str]:
     return [f"{parts.scheme}://{host}{port}" for host in allowed_hosts(url) if host != "*"]
 
 
-@lru_cache(maxsize=16)
-def parse_rate(value: str) -> tuple[int, int]:
-    """How many requests, in how many seconds."""
-    if match := re.fullmatch(r"([1-9][0-9]*)/([1-9][0-9]{0,5})?([smhd])", value.lower().replace(" ", "")):
-        return int(match[1]), int(match[2] or 1) * _SECONDS[match[3]]
-    raise ValueError(value)
-
-
 def rate(name: str, default: str) -> str:
-    try:
-        parse_rate(value := text(name, default))
-    except ValueError:
-        raise ImproperlyConfigured(f"Set {name} to a count and a period in s, m, h or d, such as {default}.") from None
+    value = text(name, default).lower().replace(" ", "")
+    if not re.fullmatch(r"[1-9][0-9]*/([1-9][0-9]{0,5})?[smhd]", value):
+        raise ImproperlyConfigured(f"Set {name} to a count and a period in s, m, h or d, such as {default}.")
     return value

@@ -31,8 +31,12 @@ STATUSES = {
 
 
 def is_data(request: HttpRequest) -> bool:
-    """Whether the path is one for programs, and not a page."""
+    """Whether the path is the API's, and so needs no session."""
     return request.path.startswith(DATA_PATHS) and request.path != "/api/docs"
+
+
+def is_for_programs(request: HttpRequest) -> bool:
+    return is_data(request) or request.path == "/mcp"
 
 
 def domain_error(error: BaseException | None) -> errors.AioqError | None:
@@ -74,7 +78,7 @@ def come_back_later(request: HttpRequest, error: BaseException | None) -> HttpRe
     refusal = domain_error(error)
     if not isinstance(refusal, errors.RateLimited | errors.Unavailable):
         return None
-    if is_data(request) or request.path == "/mcp":
+    if is_for_programs(request):
         return error_response(refusal)
     status = STATUSES[type(refusal)]
     # A 503 is drawn without the request, whose user is in a database that may be down.

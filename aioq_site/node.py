@@ -39,7 +39,8 @@ def _notices() -> Iterator[str]:
             "Keep that folder, and copy it to any other node before its first start."
         )
     if "filebased" in settings.EMAIL_BACKEND:
-        yield f"No mail is sent: it is saved in {settings.EMAIL_FILE_PATH}. Set EMAIL_URL, so that people can sign up."
+        folder = getattr(settings, "EMAIL_FILE_PATH", "")
+        yield f"No mail is sent: it is saved in {folder}. Set EMAIL_URL, so that people can sign up."
 
 
 def _secret_key_agrees() -> bool:

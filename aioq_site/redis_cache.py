@@ -1,4 +1,4 @@
-"""The cache that nodes share. Only a site that has Redis imports this."""
+"""Django's Redis cache, with one client for a thread and not for a call, and failures that become a 503."""
 
 import logging
 from functools import cached_property
@@ -13,15 +13,8 @@ from aioq.errors import Unavailable
 
 logger = logging.getLogger(__name__)
 
-_COUNT = """
-local ends = tonumber(redis.call('HGET', KEYS[1], 'ends')) or 0
-if ends <= tonumber(ARGV[1]) then
-    ends = ARGV[1] + ARGV[2]
-    redis.call('HSET', KEYS[1], 'ends', ends, 'uses', 0)
-    redis.call('PEXPIRE', KEYS[1], ARGV[2])
-end
-return {redis.call('HINCRBY', KEYS[1], 'uses', 1), ends}
-"""
+# A key that is gone must stay so: INCRBY would make one that never expires.
+_INCREMENT = "return redis.call('EXISTS', KEYS[1]) == 1 and redis.call('INCRBY', KEYS[1], ARGV[1])"
 
 
 class _Redis(redis.Redis):
@@ -42,8 +35,13 @@ class _Client(django_redis.RedisCacheClient):
         retry = Retry(NoBackoff(), 1, supported_errors=(redis.ConnectionError,))
         self.redis = _Redis.from_url(url, socket_connect_timeout=2, socket_timeout=2, retry=retry)
 
-    def get_client(self, key: Any = None, *, write: bool = False) -> _Redis:
+    def get_client(self, key: Any = None, *, write: bool = False) -> redis.Redis:
         return self.redis
+
+    def incr(self, key: Any, delta: int) -> Any:
+        if (value := self.redis.execute_command("EVAL", _INCREMENT, 1, key, delta)) is None:
+            raise ValueError("No such key.")
+        return value
 
 
 class RedisCache(django_redis.RedisCache):
@@ -54,8 +52,3 @@ class RedisCache(django_redis.RedisCache):
     @cached_property
     def _cache(self) -> _Client:
         return _Client(self.url)
-
-    def count(self, key: str, now: int, period: int) -> tuple[int, int]:
-        """As `LocalCache.count`, in one round trip."""
-        uses, ends = self._cache.redis.execute_command("EVAL", _COUNT, 1, self.make_key(key), now, period)
-        return uses, ends

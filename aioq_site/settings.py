@@ -102,8 +102,14 @@ DATABASES = {"default": service_urls.database(AIOQ_DATA_DIR)}
 AIOQ_EMBEDDED = DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3"
 if AIOQ_EMBEDDED:
     environment.make_private(AIOQ_DATA_DIR)
-_CACHE = "aioq_site.redis_cache.RedisCache" if REDIS_URL else "aioq_site.local_cache.LocalCache"
-CACHES: dict[str, dict[str, Any]] = {"default": {"BACKEND": _CACHE, "LOCATION": REDIS_URL}}
+CACHES: dict[str, dict[str, Any]]
+if REDIS_URL:
+    CACHES = {"default": {"BACKEND": "aioq_site.redis_cache.RedisCache", "LOCATION": REDIS_URL}}
+else:
+    # The default of 300 entries would forget the allowances of a few hundred clients.
+    CACHES = {
+        "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 50_000}}
+    }
 
 # Security
 
@@ -195,7 +201,7 @@ CELERY_TASK_TIME_LIMIT = 3600
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 5, "socket_timeout": 30, "socket_keepalive": True}
-CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
 CELERY_BEAT_SCHEDULE = {

@@ -124,15 +124,16 @@ def create_database(server: Service, name: str) -> str:
 def redis_server() -> Iterator[Service]:
     """It keeps nothing across a restart."""
     port = free_port()
+    url = f"redis://127.0.0.1:{port}/0"
 
     def answers() -> bool:
         try:
-            with redis.Redis("127.0.0.1", port, retry=None) as client:
+            with redis.Redis.from_url(url) as client:
                 return bool(client.ping())
         except redis.RedisError:
             return False
 
     with tempfile.TemporaryDirectory(prefix="aioq-redis-") as folder:
         command = [program("redis-server"), "--port", str(port), "--bind", "127.0.0.1", "--save", "", "--dir", folder]
-        with Service(f"redis://127.0.0.1:{port}/0", command, Path(folder, "log"), answers).running() as service:
+        with Service(url, command, Path(folder, "log"), answers).running() as service:
             yield service
