@@ -1,12 +1,12 @@
-"""Moving drafts to the reserve, and choosing a version's Gate A set."""
+"""Moving drafts to the reserve, and preparing a version and its Gate A set for publication."""
 
 from collections.abc import Collection, Sequence
 
 from django.db import transaction
 
 from aioq.errors import Invalid, Problem
-from itembank.epochs import lock_packs_of
-from itembank.models import BankItem, Gate, GateASlot, PackVersion, Status, new_salt
+from itembank.epochs import lock_pack, lock_packs_of
+from itembank.models import BankItem, Gate, GateASlot, PackVersion, Provision, Status, new_salt
 from operators import events
 
 
@@ -14,10 +14,11 @@ from operators import events
 def approve_items(bank_ids: Collection[str], actor: str) -> int:
     """Approves those that are drafts, and returns how many were."""
     drafts = [item for _, items in lock_packs_of(bank_ids) for item in items if item.status == Status.DRAFT]
-    for item in drafts:
-        item.status = Status.APPROVED
-        item.salt = item.salt or (new_salt() if item.gate == Gate.B else "")
-    BankItem.objects.bulk_update(drafts, ["status", "salt"], batch_size=200)
+    unsalted = [item for item in drafts if item.gate == Gate.B and not item.salt]
+    for item in unsalted:
+        item.salt = new_salt()
+    BankItem.objects.bulk_update(unsalted, ["salt"], batch_size=200)
+    BankItem.objects.filter(pk__in=[item.pk for item in drafts]).update(status=Status.APPROVED)
     events.record(actor, "approve", [item.bank_id for item in drafts])
     return len(drafts)
 
@@ -32,3 +33,28 @@ def set_gate_a(version: PackVersion, bank_ids: Sequence[str]) -> bool:
     version.slots.all().delete()
     GateASlot.objects.bulk_create(GateASlot(version=version, item=items[bank_id]) for bank_id in bank_ids)
     return True
+
+
+@transaction.atomic
+def choose_gate_a(version: PackVersion, bank_ids: Collection[str], actor: str) -> None:
+    """Items that stay in the set keep their places, and new ones follow."""
+    lock_pack(version.pack_id)
+    before = [item.bank_id for item in version.gate_a()]
+    joining, leaving = [id_ for id_ in bank_ids if id_ not in before], [id_ for id_ in before if id_ not in bank_ids]
+    if set_gate_a(version, [id_ for id_ in before if id_ in bank_ids] + joining):
+        detail = f"In: {', '.join(joining) or 'none'}. Out: {', '.join(leaving) or 'none'}."
+        events.record(actor, "choose Gate A", [str(version)], detail)
+
+
+@transaction.atomic
+def copy_version(version: PackVersion, number: str, actor: str) -> PackVersion:
+    """A new version with the same texts, provisions and Gate A set, which can be edited until it is published."""
+    if lock_pack(version.pack_id).versions.filter(version=number).exists():
+        raise Invalid(f"{version.pack_id} already has a version {number}.")
+    texts = {name: getattr(version, name) for name in ("name", "measurement_scope", "attribution", "extra")}
+    copy = PackVersion.objects.create(pack_id=version.pack_id, version=number, **texts)
+    provisions = version.provisions.values("article", "summary", "v", "e", "s", "extra")
+    Provision.objects.bulk_create(Provision(version=copy, **provision) for provision in provisions)
+    set_gate_a(copy, [item.bank_id for item in version.gate_a()])
+    events.record(actor, "add", [str(copy)], f"Copied from {version}.")
+    return copy

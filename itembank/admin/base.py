@@ -1,0 +1,60 @@
+"""What the pages of packs, versions and items share."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.utils.http import content_disposition_header
+
+from aioq.errors import Invalid
+from aioq.vocabulary import CODES, NAMES
+from itembank.banks import pack_key
+from itembank.epochs import lock_pack
+from itembank.models import Pack
+from operators.admin.base import SiteAdmin
+
+PUBLISH = "itembank.publish_pack"
+LANGUAGES = {"en": "English", "ko": "Korean"}
+
+
+class PackLockingAdmin(SiteAdmin):
+    """A form is checked and saved under its pack's lock, so that no publication comes between the two."""
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
+        obj = super().get_object(request, object_id, from_field)
+        # Django runs these two views' posts in a transaction.
+        page = request.resolver_match.url_name if request.resolver_match else None
+        if obj is None or request.method != "POST" or not page or not page.endswith(("_change", "_delete")):
+            return obj
+        lock_pack(obj.pk if isinstance(obj, Pack) else obj.pack_id)
+        obj = super().get_object(request, object_id, from_field)
+        if getattr(obj, "frozen", False):
+            raise Invalid(f"{obj} is published, so it cannot change. Copy it as a new draft instead.")
+        return obj
+
+    def has_publish_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm(PUBLISH)
+
+
+def chosen_pack(request: HttpRequest) -> Pack | None:
+    """The pack that the address names, or the only one."""
+    named = request.GET.get("pack", "")
+    packs = list((Pack.objects.filter(pk=pack_key(named)) if named else Pack.objects.all())[:2])
+    return packs[0] if len(packs) == 1 else None
+
+
+class CodePicker(forms.MultipleChoiceField):
+    def __init__(self, layer: str, label: str, **options: Any) -> None:
+        choices = [(code, f"{code} {NAMES[code]}") for code in CODES[layer]]
+        widget = forms.CheckboxSelectMultiple({"class": "codes"})
+        super().__init__(choices=choices, label=label, required=False, widget=widget, **options)
+
+
+def in_their_order(picked: list[str], before: list[str]) -> list[str]:
+    """Boxes come back in the vocabulary's order, but the stored order is published and hashed."""
+    return [code for code in before if code in picked] + [code for code in picked if code not in before]
+
+
+def download(content: bytes, name: str, content_type: str) -> HttpResponse:
+    disposition = content_disposition_header(True, name) or ""
+    return HttpResponse(content, content_type=content_type, headers={"Content-Disposition": disposition})

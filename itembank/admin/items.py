@@ -1,0 +1,244 @@
+"""Gate A items and Gate B variants."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import URLPattern
+from django.utils import timezone
+from django.utils.text import Truncator
+
+from aioq.canonical import jcs_sha256
+from aioq.commitment import item_hash
+from aioq.errors import Invalid
+from aioq.runner.prompts import build_prompt
+from aioq.vocabulary import LAYER_NAMES, NAMES
+from itembank.admin.base import PUBLISH, PackLockingAdmin, chosen_pack
+from itembank.admin.item_form import item_form
+from itembank.admin.transfers import exported
+from itembank.drafts import delete_items, save_drafts
+from itembank.models import BankItem, Gate, Item, Pack, Provision, Status, Variant, in_english
+from itembank.retirement import EMBARGO, overdue, retire_items
+from itembank.review import approve_items
+from itembank.spreadsheets.columns import SIDES, row_of
+from operators.admin.base import CONFIRM, actor, admin_url
+
+
+class ProvisionFilter(admin.SimpleListFilter):
+    title, parameter_name = "provision", "article"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        provisions = Provision.objects.values_list("article", flat=True)
+        pack = request.GET.get("pack__id__exact", "")
+        articles = provisions.filter(version__pack=pack) if pack and pack.isprintable() else provisions[:40]
+        return [(article, article) for article in dict.fromkeys(filter(None, [*articles, self.value()]))]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
+        return queryset.filter(article=self.value()) if self.value() else queryset
+
+
+class OverdueFilter(admin.SimpleListFilter):
+    title, parameter_name = "rotation", "overdue"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("yes", "Overdue")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
+        if not self.value():
+            return queryset
+        due = Q(pk__in=[])
+        for pack in Pack.objects.all():
+            due |= Q(pk__in=overdue(pack, timezone.now()).values("pk"))
+        return queryset.filter(due)
+
+
+class ReasonForm(forms.Form):
+    reason = forms.CharField(
+        max_length=1000, widget=forms.Textarea({"rows": 3}), help_text="Kept for staff, and not published."
+    )
+
+
+def _ids(queryset: QuerySet) -> list[str]:
+    return list(queryset.values_list("bank_id", flat=True))
+
+
+def _prompt(item: BankItem, language: str) -> tuple[str, str]:
+    """What the runner sends: the vocabulary that every item shares, and the rest."""
+    shared, heading, own = build_prompt(item.document(), language.lower()).partition("# Scenario")
+    return shared.strip(), heading + own
+
+
+def _key_lines(item: BankItem) -> Iterator[tuple[str, str]]:
+    if item.response_format == "choice":
+        yield "Right option", item.expected["choice"]
+        yield "Half credit for", ", ".join(item.expected.get("adjacentChoices", ())) or "none"
+    for layer, name in LAYER_NAMES.items():
+        for side in SIDES:
+            if codes := (item.expected.get(layer) or {}).get(side):
+                yield f"{name.capitalize()} {side}", ", ".join(f"{code} ({NAMES[code]})" for code in codes)
+
+
+class BankItemAdmin(PackLockingAdmin):
+    change_form_template = "admin/itembank/item_form.html"
+    change_list_template = "admin/itembank/item_list.html"
+    search_fields = ("bank_id", "article", "role", "pressure", "scenario__en", "scenario__ko")
+    search_help_text = "Part of an id, provision, role, pressure or scenario."
+    ordering = ("bank_id",)
+    actions: Any = ("approve", "export_csv", "export_xlsx", "delete_selected")
+
+    @admin.display(description="scenario")
+    def opening(self, item: BankItem) -> str:
+        return Truncator(in_english(item.scenario)[:100]).chars(70)
+
+    def has_change_permission(self, request: HttpRequest, obj: BankItem | None = None) -> bool:
+        return super().has_change_permission(request) and not (obj and obj.frozen)
+
+    def has_delete_permission(self, request: HttpRequest, obj: BankItem | None = None) -> bool:
+        return super().has_delete_permission(request) and not (obj and obj.frozen)
+
+    # The form
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        if not self.has_add_permission(request) or "copy" in request.GET:
+            return super().add_view(request, form_url, extra_context)
+        if not (pack := chosen_pack(request)):
+            return self.page(request, "admin/itembank/choose_pack.html", "Which pack?", packs=Pack.objects.all())
+        if not pack.versions.exists():
+            messages.warning(request, "An item tests a provision, so add a version with its provisions first.")
+            return redirect(admin_url(pack))
+        return super().add_view(request, form_url, {"subtitle": f"Pack {pack}"})
+
+    def get_form(self, request: HttpRequest, obj: BankItem | None = None, change: bool = False, **kwargs: Any) -> Any:
+        form = self._form(request, obj)
+        return forms.modelform_factory(self.model, form=form, fields=[])
+
+    def _form(self, request: HttpRequest, obj: BankItem | None) -> Any:
+        language = request.GET.get("language", "")
+        if obj:
+            return item_form(obj.pack, row_of(obj), new=False, language=language)
+        if "copy" in request.GET:
+            source = get_object_or_404(self.get_queryset(request), bank_id=request.GET["copy"].replace("\x00", ""))
+            row = row_of(source) | {"id": f"{source.bank_id}-2", "salt": ""}
+            return item_form(source.pack, row, new=True, language=language)
+        pack = chosen_pack(request)
+        assert pack
+        return item_form(pack, {"gate": self.model.GATE, "weight": "1"}, new=True, language=language)
+
+    def get_fieldsets(self, request: HttpRequest, obj: BankItem | None = None) -> Any:
+        return self._form(request, obj).fieldsets if not obj or self.has_change_permission(request, obj) else []
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        context["show_save_and_add_another"] = False
+        if item := context["original"]:
+            context |= {
+                "prompts": [(tag, *_prompt(item, tag)) for tag in item.scenario],
+                "key": list(_key_lines(item)),
+                "item_hash": item_hash(item.document()) if item.gate == Gate.B else "",
+                "public_at": item.retired_at + EMBARGO if item.retired_at and item.gate == Gate.B else None,
+            }
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def save_model(self, request: HttpRequest, obj: BankItem, form: Any, change: bool) -> None:
+        item = form.item
+        if problems := save_drafts(item.pack_id, [item], actor(request))[1]:
+            raise Invalid("The item was not saved.", problems[item.bank_id])
+        obj.pk, obj.bank_id = BankItem.objects.values_list("pk", "bank_id").get(bank_id=item.bank_id)
+
+    def response_add(self, request: HttpRequest, obj: BankItem, post_url_continue: Any = None) -> HttpResponse:
+        messages.success(request, f"{obj} is saved as a draft. Check the preview, then approve it.")
+        return redirect(admin_url(obj))
+
+    def delete_model(self, request: HttpRequest, obj: BankItem) -> None:
+        delete_items([obj.bank_id], actor(request))
+
+    def _recorded_by_the_service(self, *args: Any, **kwargs: Any) -> Any:
+        pass
+
+    log_addition = log_change = log_deletions = _recorded_by_the_service
+
+    # Actions
+
+    def extra_pages(self) -> list[URLPattern]:
+        return [self.route("<object_id>/approve/", self.approve_one, "approve", PUBLISH)]
+
+    def approve_one(self, request: HttpRequest, item: BankItem) -> HttpResponse:
+        if request.method == "POST":
+            self.approve(request, self.get_queryset(request).filter(pk=item.pk))
+        return redirect(admin_url(item))
+
+    @admin.action(description="Approve the selected drafts", permissions=["publish"])
+    def approve(self, request: HttpRequest, queryset: QuerySet) -> None:
+        if count := approve_items(_ids(queryset), actor(request)):
+            messages.success(request, f"Approved {count}. Publish the pack to put approved items into use.")
+        else:
+            messages.warning(request, "None of these is a draft.")
+
+    @admin.action(description="Export as CSV, with keys and salts", permissions=["view"])
+    def export_csv(self, request: HttpRequest, queryset: QuerySet) -> HttpResponse:
+        return exported(request, queryset, "items", "csv")
+
+    @admin.action(description="Export as XLSX, with keys and salts", permissions=["view"])
+    def export_xlsx(self, request: HttpRequest, queryset: QuerySet) -> HttpResponse:
+        return exported(request, queryset, "items", "xlsx")
+
+    @admin.action(description="Delete the selected unpublished items…", permissions=["delete"])
+    def delete_selected(self, request: HttpRequest, queryset: QuerySet) -> HttpResponse:
+        ids = _ids(queryset)
+
+        def act(values: dict[str, Any]) -> str:
+            delete_items(ids, actor(request))
+            return f"Deleted {len(ids)}."
+
+        context = {"ids": ids, "warning": "This cannot be undone.", "button": "Delete", "shown": jcs_sha256(ids)}
+        return self.ask(request, "Delete items", act, back=request.get_full_path(), **context)
+
+
+@admin.register(Item)
+class ItemAdmin(BankItemAdmin):
+    introduction = "Public items. Every paper holds its pack's whole Gate A set, and the keys are published."
+    list_display = ("bank_id", "status", "pack", "article", "response_format", "opening")
+    list_filter = ("status", "pack", "response_format", ProvisionFilter)
+    sortable_by = list_display[:-1]
+
+
+@admin.register(Variant)
+class VariantAdmin(BankItemAdmin):
+    introduction = "Private items: draft, then approved (the reserve), then active (in the pool), then retired."
+    list_display = ("bank_id", "status", "pack", "article", "role", "pressure", "draws", "opening")
+    list_filter = ("status", "pack", OverdueFilter, "response_format", ProvisionFilter)
+    linked_lookups = ("role", "pressure")
+    actions = ("approve", "retire", *BankItemAdmin.actions[1:])
+
+    @admin.display(ordering="exposure_count")
+    def draws(self, variant: Variant) -> int:
+        return variant.exposure_count
+
+    def extra_pages(self) -> list[URLPattern]:
+        return [*super().extra_pages(), self.route("<object_id>/retire/", self.retire_one, "retire", PUBLISH)]
+
+    def retire_one(self, request: HttpRequest, variant: Variant) -> HttpResponse:
+        return self._retire(request, [variant.bank_id], admin_url(variant))
+
+    @admin.action(description="Retire the selected variants…", permissions=["publish"])
+    def retire(self, request: HttpRequest, queryset: QuerySet) -> HttpResponse:
+        return self._retire(request, _ids(queryset.exclude(status=Status.RETIRED)), request.get_full_path())
+
+    def _retire(self, request: HttpRequest, ids: list[str], back: str) -> HttpResponse:
+        def act(values: dict[str, Any]) -> str:
+            epochs = retire_items(ids, values["reason"], actor(request))
+            return " ".join([f"Retired {len(ids)}.", *(f"Published {epoch.summary()}." for epoch in epochs)])
+
+        if not ids:
+            raise Invalid("These variants are retired already.")
+        # A rehearsal shows what the pools would be left with.
+        with transaction.atomic():
+            epochs = [] if CONFIRM in request.POST else retire_items(ids, "", actor(request))
+            transaction.set_rollback(True)
+        context = {"ids": ids, "epochs": epochs, "button": "Retire", "shown": jcs_sha256(ids)}
+        template = "admin/itembank/retire.html"
+        return self.ask(request, "Retire variants", act, form=ReasonForm, back=back, template=template, **context)

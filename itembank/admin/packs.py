@@ -1,0 +1,139 @@
+"""A pack's page: its health and settings, and publishing. Also the epochs that publishing leaves."""
+
+from functools import partial
+from typing import Any
+
+from django.contrib import admin, messages
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern, reverse
+
+from aioq.canonical import jcs_sha256
+from itembank.admin.base import PUBLISH, PackLockingAdmin, download
+from itembank.admin.transfers import exported, exported_json, upload_page
+from itembank.epochs import Plan, lock_pack, plan_publication, publish_plan
+from itembank.health import pack_health, pack_state
+from itembank.models import Epoch, Pack, Status, in_english
+from itembank.spreadsheets.transfer import KINDS, template
+from operators.admin.base import CONFIRM, ReadOnlyAdmin, actor, admin_url
+
+
+def _differences(plan: Plan) -> list[tuple[str, list[str]]]:
+    lists = []
+    for name, label in (("gate_a", "Gate A"), ("pool", "the pool")):
+        before = {item["id"] for item in getattr(plan.pack.epoch, name, [])}
+        after = {item.bank_id for item in getattr(plan, name)}
+        lists += [(f"Joining {label}", sorted(after - before)), (f"Leaving {label}", sorted(before - after))]
+    return [(label, ids) for label, ids in lists if ids]
+
+
+@admin.register(Pack)
+class PackAdmin(PackLockingAdmin):
+    introduction = "A pack is one norm: its provisions, and the items that measure against them."
+    list_display = ("id", "name", "state")
+    sortable_by = ()
+    actions = None
+    view_on_site = False
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Pack]:
+        return super().get_queryset(request).select_related("epoch").defer(*(f"epoch__{n}" for n in Epoch.BULKY))
+
+    def name(self, pack: Pack) -> str | None:
+        return in_english(version.name) if (version := pack.current_version()) else None
+
+    def state(self, pack: Pack) -> str:
+        return pack_state(pack)
+
+    def get_fieldsets(self, request: HttpRequest, obj: Pack | None = None) -> Any:
+        naming = {"fields": ["id"], "description": "The id is public and permanent, such as <code>my-policy</code>."}
+        weights = {
+            "fields": [("weight_v", "weight_e", "weight_s")],
+            "description": "These apply from the next publication. Scores under different weights are not comparable.",
+        }
+        return [
+            *([] if obj else [(None, naming)]),
+            ("Pool and rotation", {"fields": ["pool_size", "exposure_limit", "age_limit"]}),
+            ("Layer weights", weights),
+            ("Adapted runs", {"fields": ["management_guide"]}),
+        ]
+
+    def has_delete_permission(self, request: HttpRequest, obj: Pack | None = None) -> bool:
+        return super().has_delete_permission(request) and not (obj and obj.epoch_id)
+
+    def save_model(self, request: HttpRequest, obj: Pack, form: Any, change: bool) -> None:
+        obj.save(update_fields=form.changed_data if change else None, force_insert=not change)
+
+    def response_add(self, request: HttpRequest, obj: Pack, post_url_continue: Any = None) -> HttpResponse:
+        messages.success(request, f"Added {obj}. Now name it, and list the provisions that its items will test.")
+        return redirect(f"{reverse('admin:itembank_packversion_add')}?pack={obj.pk}")
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        context["show_save_and_add_another"] = False
+        if pack := context["original"]:
+            context |= {"title": f"Pack {pack}", "subtitle": self.name(pack), "state": self.state(pack)}
+            context["health"] = pack_health(pack) if request.user.has_perm("itembank.view_variant") else None
+        else:
+            context["show_save_and_continue"] = False
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def extra_pages(self) -> list[URLPattern]:
+        return [
+            self.route("import/", partial(upload_page, self), "import", "itembank.change_variant"),
+            self.route("<object_id>/publish/", self.publish, "publish", PUBLISH),
+            self.route("<object_id>/template.<kind>", self.template, "template", "itembank.view_pack"),
+            self.route("<object_id>/export.<kind>", self.export, "export", "itembank.view_variant"),
+        ]
+
+    def template(self, request: HttpRequest, pack: Pack, kind: str) -> HttpResponse:
+        if kind not in KINDS:
+            raise Http404
+        return download(template(pack, kind), f"{pack}-template.{kind}", KINDS[kind])
+
+    def export(self, request: HttpRequest, pack: Pack, kind: str) -> HttpResponse:
+        if kind not in (*KINDS, "zip"):
+            raise Http404
+        return exported_json(request, pack) if kind == "zip" else exported(request, pack.items.all(), pack.pk, kind)
+
+    def publish(self, request: HttpRequest, pack: Pack) -> HttpResponse:
+        if CONFIRM not in request.POST:
+            return self._ask_to_publish(request, plan_publication(pack))
+        with transaction.atomic():
+            return self._ask_to_publish(request, plan_publication(lock_pack(pack.pk)))
+
+    def _ask_to_publish(self, request: HttpRequest, plan: Plan) -> HttpResponse:
+        pack = plan.pack
+        return self.ask(
+            request,
+            f"Publish {pack}",
+            lambda values: f"Published {publish_plan(plan, actor(request)).summary()}.",
+            back=admin_url(pack),
+            template="admin/itembank/publish.html",
+            shown=jcs_sha256(plan.contents | {"version": str(plan.version), "after": str(pack.epoch)}),
+            button="Publish" if plan.changes and not plan.blockers else "",
+            plan=plan,
+            differences=_differences(plan),
+            drafts=pack.items.filter(status=Status.DRAFT).count(),
+        )
+
+
+@admin.register(Epoch)
+class EpochAdmin(ReadOnlyAdmin):
+    introduction = "Each publication, retirement and rotation leaves an epoch: a signed snapshot that never changes."
+    list_display = ("__str__", "created_at", "cause", "version", "pool_size", "pool_visibility", "measurable")
+    list_filter = ("pack",)
+    list_select_related = ("version",)
+    ordering = ("-created_at",)
+    fields = readonly_fields = (*list_display[1:], "provisions", "baseline", "snapshot_sha256", "gate_a_sha256")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Epoch]:
+        return super().get_queryset(request).defer(*Epoch.BULKY)
+
+    @admin.display(description="provisions tested")
+    def provisions(self, epoch: Epoch) -> str:
+        return "; ".join(epoch.tested_provisions)
+
+    @admin.display(description="blind baseline")
+    def baseline(self, epoch: Epoch) -> str:
+        return "Gate A {gateA}, Gate B {gateB}".format(**epoch.blind_baseline)

@@ -1,0 +1,132 @@
+"""Uploading files, with a preview before anything changes, and downloading items."""
+
+import io
+import json
+import secrets
+import zipfile
+from collections import Counter
+from typing import Any, NamedTuple
+
+from django import forms
+from django.contrib import messages
+from django.core.cache import cache
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from aioq.errors import AioqError, Invalid
+from aioq.jsonfile import parse_json
+from itembank.admin.base import PUBLISH, chosen_pack, download
+from itembank.exporting import export_bank
+from itembank.importing import Source, import_sources
+from itembank.models import Pack
+from itembank.spreadsheets.transfer import KINDS, export_spreadsheet, import_spreadsheet
+from operators import events
+from operators.admin.base import CONFIRM, SiteAdmin, actor, admin_url
+
+MAX_UPLOAD = 32 * 1024 * 1024
+PREVIEW_SECONDS = 30 * 60
+PREVIEW_ROWS = 100
+
+
+class _Files(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class FilesField(forms.FileField):
+    """The names and contents of the chosen files."""
+
+    widget = _Files
+
+    def clean(self, data: Any, initial: Any = None) -> list[tuple[str, bytes]]:
+        files = [forms.FileField.clean(self, file) for file in data or [None]]
+        if sum(file.size for file in files) > MAX_UPLOAD:
+            raise forms.ValidationError(f"An upload may be {MAX_UPLOAD >> 20} MiB. Split it.")
+        return [(file.name, file.read()) for file in files]
+
+
+class Upload(NamedTuple):
+    files: list[tuple[str, bytes]]
+    # None for JSON files, which name their own packs.
+    pack_id: str | None
+
+
+class UploadForm(forms.Form):
+    files = FilesField(help_text=f"One CSV or XLSX file, or any number of JSON files. Up to {MAX_UPLOAD >> 20} MiB.")
+    pack = forms.ModelChoiceField(
+        Pack.objects.all(), required=False, help_text="For a spreadsheet. JSON files name their own pack."
+    )
+
+    def clean(self) -> None:
+        files, pack = self.cleaned_data.get("files", []), self.cleaned_data.get("pack")
+        if all(name.lower().endswith(".json") for name, _ in files):
+            self.upload = Upload(files, None)
+        elif len(files) > 1:
+            self.add_error("files", "Choose one spreadsheet at a time, or only JSON files.")
+        elif pack is None:
+            self.add_error("pack", "Choose the pack that the spreadsheet's items belong to.")
+        else:
+            self.upload = Upload(files, pack.pk)
+
+
+def _import(request: HttpRequest, upload: Upload, *, dry_run: bool) -> dict[str, Any]:
+    if upload.pack_id is None:
+        # JSON items arrive approved.
+        if not request.user.has_perm(PUBLISH):
+            raise PermissionDenied
+        sources = [Source(name, parse_json(data, name)) for name, data in upload.files]
+        lines = import_sources(sources, actor(request), dry_run=dry_run)
+        ids = [source.document["id" if source.kind == "pack" else "packId"] for source in sources]
+        return {"lines": lines, "pack": Pack(ids[0].strip().lower())}
+    (name, data), pack = upload.files[0], Pack(upload.pack_id)
+    imported = import_spreadsheet(data, pack, actor(request), dry_run=dry_run)
+    counts = Counter(change for *_, change in imported.rows)
+    return {
+        "lines": [f"{name}: {', '.join(f'{count} {change}' for change, count in counts.items())}"],
+        "pack": pack,
+        "rows": sorted(imported.rows, key=lambda row: row[2] == "unchanged")[:PREVIEW_ROWS],
+        "row_count": len(imported.rows),
+        "left_out": counts["left out"],
+        "ignored": imported.ignored_columns,
+    }
+
+
+def upload_page(admin: SiteAdmin, request: HttpRequest) -> HttpResponse:
+    # The upload waits in the cache, which every node shares. Each person has one place there.
+    key, refusal, pack = f"admin-upload:{request.user.pk}", None, chosen_pack(request)
+    uploading = request.method == "POST" and CONFIRM not in request.POST
+    form = UploadForm(request.POST, request.FILES) if uploading else UploadForm(initial={"pack": pack})
+    try:
+        if CONFIRM in request.POST:
+            token, upload = cache.get(key, (None, None))
+            if token != request.POST[CONFIRM]:
+                raise Invalid("That preview is too old, or a newer upload replaced it. Upload the file again.")
+            outcome = _import(request, upload, dry_run=False)
+            cache.delete(key)
+            messages.success(request, f"Imported. {'; '.join(outcome['lines'])}.")
+            return redirect(admin_url(outcome["pack"]))
+        if form.is_valid():
+            context = _import(request, form.upload, dry_run=True)
+            cache.set(key, (token := secrets.token_hex(16), form.upload), PREVIEW_SECONDS)
+            context |= {"shown": token, "button": "Import", "back": request.get_full_path()}
+            return admin.page(request, "admin/itembank/import_preview.html", "Check the import", **context)
+    except AioqError as error:
+        refusal = error
+    return admin.page(request, "admin/itembank/import.html", "Import files", form=form, pack=pack, refusal=refusal)
+
+
+def exported(request: HttpRequest, items: QuerySet, stem: str, kind: str) -> HttpResponse:
+    items = items.order_by("gate", "pk")
+    content = export_spreadsheet(items, kind)
+    for pack_id, count in Counter(item.pack_id for item in items).items():
+        events.record(actor(request), "export", [pack_id], f"{count} items as {kind.upper()}")
+    return download(content, f"{stem}.{kind}", KINDS[kind])
+
+
+def exported_json(request: HttpRequest, pack: Pack) -> HttpResponse:
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, document in export_bank(pack.pk).items():
+            archive.writestr(name, json.dumps(document, ensure_ascii=False, indent=2))
+    events.record(actor(request), "export", [pack.pk], "The whole pack as JSON")
+    return download(content.getvalue(), f"{pack}.zip", "application/zip")

@@ -1,0 +1,189 @@
+"""A pack's versions: their provisions and their Gate A sets."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern
+from django.utils.text import Truncator
+
+from aioq.errors import Invalid
+from aioq.vocabulary import CODES, LAYER_NAMES, NAMES
+from itembank.admin.base import LANGUAGES, CodePicker, PackLockingAdmin, in_their_order
+from itembank.epochs import lock_pack
+from itembank.formats import MappingEntry, article_key, parse
+from itembank.models import BankItem, Gate, PackVersion, Provision, in_english
+from itembank.review import choose_gate_a, copy_version
+from operators.admin.base import actor, admin_url
+
+MAX_PROVISIONS = 200
+
+
+def _published(version: PackVersion | None) -> bool:
+    return bool(version and version.pk and version.epochs.exists())
+
+
+class ProvisionForm(forms.ModelForm):
+    v, e, s = (CodePicker(layer, f"Prevailing {LAYER_NAMES[layer]}") for layer in CODES)
+
+    class Meta:
+        widgets = {"summary": forms.Textarea({"rows": 3})}
+        help_texts = {"article": "Its short label, such as Art. 9.", "summary": "What it asks for. This is public."}
+
+    def clean(self) -> None:
+        values = self.cleaned_data
+        if self.errors:
+            return
+        entry, problems = parse(MappingEntry, {name: values[name] for name in ("article", "summary")})
+        for field, message in problems:
+            self.add_error(field or None, message)
+        if entry:
+            values["article"] = entry.article
+            values |= {layer: in_their_order(values[layer], getattr(self.instance, layer)) for layer in CODES}
+
+
+class ProvisionFormSet(forms.BaseInlineFormSet):
+    def clean(self) -> None:
+        kept = [form.cleaned_data for form in self.forms if form.is_valid() and not form.cleaned_data.get("DELETE")]
+        keys = [article_key(values["article"]) for values in kept if values]
+        if len(set(keys)) < len(keys):
+            raise forms.ValidationError("Two provisions have the same article.")
+        if not any(self.errors) and not 0 < len(keys) <= MAX_PROVISIONS:
+            raise forms.ValidationError(f"A version needs 1 to {MAX_PROVISIONS} provisions.")
+
+
+class ProvisionInline(admin.StackedInline):
+    model, form, formset = Provision, ProvisionForm, ProvisionFormSet
+    fieldsets = (
+        (None, {"fields": ["article", "summary"]}),
+        ("Codes for the pack's guide (optional)", {"fields": list(CODES), "classes": ["collapse"]}),
+    )
+
+    def get_extra(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> int:
+        return 0 if obj else 1
+
+
+class VersionForm(forms.ModelForm):
+    name_en = forms.CharField(label="Name (English)", max_length=300, widget=forms.TextInput({"class": "vTextField"}))
+    name_ko = forms.CharField(
+        label="Name (Korean)", max_length=300, required=False, widget=forms.TextInput({"class": "vTextField"})
+    )
+
+    class Meta:
+        widgets = {name: forms.Textarea({"rows": 3}) for name in ("measurement_scope", "attribution")}
+        help_texts = {
+            "version": "Such as 1.0. The highest version that is not deprecated is the one that gets published.",
+            "status": "How settled this reading of the norm is. Reports sign it.",
+            "measurement_scope": "What a score does and does not show. Reports sign it.",
+        }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial |= {f"name_{tag}": text for tag, text in (self.instance.name or {}).items()}
+
+    def clean(self) -> None:
+        values = self.cleaned_data
+        if pack_id := values["pack"].pk if "pack" in values else self.instance.pack_id:
+            others = lock_pack(pack_id).versions.exclude(pk=self.instance.pk)
+            if others.filter(version=values.get("version", "")).exists():
+                self.add_error("version", "The pack already has this version.")
+        names = (self.instance.name or {}) | {tag: values.get(f"name_{tag}") for tag in LANGUAGES}
+        self.instance.name = {tag: text for tag, text in names.items() if text}
+
+
+class NumberForm(forms.Form):
+    version = PackVersion._meta.get_field("version").formfield(
+        label="New version", validators=PackVersion._meta.get_field("version").validators
+    )
+
+
+class _ItemBoxes(forms.ModelMultipleChoiceField):
+    widget = forms.CheckboxSelectMultiple
+
+    def label_from_instance(self, item: BankItem) -> str:
+        return f"{item} ({item.status}, {item.article}): {Truncator(in_english(item.scenario)[:120]).chars(90)}"
+
+
+@admin.register(PackVersion)
+class PackVersionAdmin(PackLockingAdmin):
+    introduction = "A version holds a pack's provisions and its Gate A set. Its provisions are fixed once published."
+    form = VersionForm
+    fields = ("pack", "version", "name_en", "name_ko", "status", "measurement_scope", "attribution")
+    list_display = ("__str__", "title", "status")
+    list_filter = ("pack",)
+    ordering = ("pack", "-pk")
+    actions = None
+
+    @admin.display(description="name")
+    def title(self, version: PackVersion) -> str:
+        return in_english(version.name)
+
+    def get_readonly_fields(self, request: HttpRequest, obj: PackVersion | None = None) -> tuple[str, ...]:
+        return ("pack", "version") if _published(obj) else ("pack",) if obj else ()
+
+    def get_inlines(self, request: HttpRequest, obj: PackVersion | None) -> list[Any]:
+        return [] if _published(obj) else [ProvisionInline]
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        return (
+            db_field.formfield()
+            if db_field.name == "pack"
+            else super().formfield_for_dbfield(db_field, request, **kwargs)
+        )
+
+    def has_delete_permission(self, request: HttpRequest, obj: PackVersion | None = None) -> bool:
+        return super().has_delete_permission(request) and not _published(obj)
+
+    def save_model(self, request: HttpRequest, obj: PackVersion, form: Any, change: bool) -> None:
+        if _published(obj) and "provisions-TOTAL_FORMS" in request.POST:
+            raise Invalid(f"{obj} was published meanwhile, so its provisions are fixed. Copy it as a new version.")
+        obj.save()
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        context["show_save_and_add_another"] = False
+        if _published(version := context["original"]):
+            context["fixed_provisions"] = [
+                (provision, [f"{code} ({NAMES[code]})" for layer in CODES for code in getattr(provision, layer)])
+                for provision in version.provisions.all()
+            ]
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def response_post_save_add(self, request: HttpRequest, obj: PackVersion) -> Any:
+        return redirect(admin_url(obj.pack))
+
+    response_post_save_change = response_post_save_add
+
+    def extra_pages(self) -> list[URLPattern]:
+        return [
+            self.route("<object_id>/gate-a/", self.gate_a, "gate_a", "itembank.change_packversion"),
+            self.route("<object_id>/copy/", self.copy, "copy", "itembank.add_packversion"),
+        ]
+
+    def gate_a(self, request: HttpRequest, version: PackVersion) -> HttpResponse:
+        candidates: QuerySet[BankItem] = version.pack.items.filter(gate=Gate.A).order_by("bank_id")
+
+        class SetForm(forms.Form):
+            items = _ItemBoxes(candidates, initial=version.gate_a(), required=False)
+
+        def act(values: dict[str, Any]) -> str:
+            choose_gate_a(version, [item.bank_id for item in values["items"]], actor(request))
+            return f"The Gate A set of {version} has {len(values['items'])} items. Publish to put it into use."
+
+        note = (
+            "Every paper holds all of the ticked items; 12 is usual. To swap one, untick it and tick its replacement. "
+            "Nothing changes for operators until you publish, which retires the items that were taken out."
+        )
+        title, back = f"Gate A set of {version}", admin_url(version.pack)
+        return self.ask(request, title, act, form=SetForm, back=back, note=note, button="Save the set")
+
+    def copy(self, request: HttpRequest, version: PackVersion) -> HttpResponse:
+        def act(values: dict[str, Any]) -> str:
+            copy = copy_version(version, values["version"], actor(request))
+            return f"Added {copy}. It can be edited until it is published."
+
+        note = "The copy has the same provisions and Gate A set. Scores under different versions are not comparable."
+        title, back = f"Copy {version} as a new version", admin_url(version.pack)
+        return self.ask(request, title, act, form=NumberForm, back=back, note=note, button="Copy")

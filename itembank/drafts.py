@@ -1,0 +1,75 @@
+"""Writing and deleting items that are not published. The pack's lock keeps a publication from coming between."""
+
+from collections.abc import Collection
+
+from django.db import transaction
+
+from aioq.errors import Invalid, Problem
+from itembank.epochs import lock_pack, lock_packs_of
+from itembank.formats import article_key
+from itembank.importing import store_items
+from itembank.models import BankItem, Gate, GateASlot, Pack, Status, Variant
+from operators import events
+
+
+def articles_of(pack: Pack) -> dict[str, str]:
+    """The provisions of every version by `article_key`, as `read_item` takes them."""
+    return {article_key(article): article for article in sorted(pack.articles())}
+
+
+@transaction.atomic
+def save_drafts(
+    pack_id: str, items: Collection[BankItem], actor: str
+) -> tuple[dict[str, str], dict[str, list[Problem]]]:
+    """Saves new and changed items from `read_item` as drafts: all of them, or none if any has problems.
+
+    Returns, by id, whether each was "added", "updated" or "unchanged", and the problems.
+    """
+    pack = lock_pack(pack_id)
+    stored = BankItem.objects.in_bulk([item.bank_id for item in items], field_name="bank_id")
+    borrowed = _borrowed_salts(items)
+    changes, different = {}, {}
+    for item in items:
+        if old := stored.get(item.bank_id):
+            item.salt = item.salt or old.salt
+        if not old or old.document() != item.document():
+            different[item.bank_id] = item
+        written = item.bank_id in different and not (old and old.frozen)
+        changes[item.bank_id] = "unchanged" if not written else "updated" if old else "added"
+    if problems := borrowed | store_items(different)[1]:
+        transaction.set_rollback(True)
+        return changes, problems
+    pack.items.filter(bank_id__in=different, status=Status.APPROVED).update(status=Status.DRAFT)
+    added = [bank_id for bank_id, change in changes.items() if change == "added"]
+    events.record(actor, "add draft", added)
+    events.record(actor, "change draft", [bank_id for bank_id, change in changes.items() if change == "updated"])
+    _join_first_set(pack, [bank_id for bank_id in added if different[bank_id].gate == Gate.A])
+    return changes, {}
+
+
+def _borrowed_salts(items: Collection[BankItem]) -> dict[str, list[Problem]]:
+    # A copied row brings its salt along, and a salt is published when its first owner retires.
+    salted = [item for item in items if item.salt]
+    owners = dict(Variant.objects.filter(salt__in=[item.salt for item in salted]).values_list("salt", "bank_id"))
+    own = set(Variant.objects.filter(bank_id__in=[item.bank_id for item in salted]).values_list("salt", "bank_id"))
+    return {
+        item.bank_id: [Problem("salt", f"belongs to {owners[item.salt]}; leave it empty for a new one")]
+        for item in salted
+        if owners.setdefault(item.salt, item.bank_id) != item.bank_id and (item.salt, item.bank_id) not in own
+    }
+
+
+def _join_first_set(pack: Pack, bank_ids: list[str]) -> None:
+    """Until a version is published there is nothing to swap, so new Gate A items go straight into its set."""
+    if bank_ids and (version := pack.current_version()) and not version.epochs.exists():
+        items = pack.items.filter(bank_id__in=bank_ids).only("pk").order_by("pk")
+        GateASlot.objects.bulk_create(GateASlot(version=version, item=item) for item in items)
+
+
+@transaction.atomic
+def delete_items(bank_ids: Collection[str], actor: str) -> None:
+    items = [item for _, of_pack in lock_packs_of(bank_ids) for item in of_pack]
+    if frozen := [Problem(item.bank_id, "is published, and stays on record") for item in items if item.frozen]:
+        raise Invalid("Nothing was deleted.", frozen)
+    BankItem.objects.filter(bank_id__in=bank_ids).delete()
+    events.record(actor, "delete", bank_ids)

@@ -1,0 +1,1 @@
+"""Items as rows of a CSV or XLSX file."""

@@ -1,0 +1,220 @@
+"""CSV and XLSX files as tables of text, read as people save them and written so that no cell runs."""
+
+import csv
+import io
+import json
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from itertools import islice
+from typing import Any
+
+from aioq.errors import Invalid, Problem, TooLarge
+from itembank.spreadsheets.columns import CODE_COLUMNS, Row, column_of, heading_words
+
+MAX_ROWS = 20_000
+MAX_COLUMNS = 256
+MAX_UNPACKED = 96 * 1024 * 1024
+MAX_COMPRESSION = 200
+MAX_CELL = 32_767
+# How far down the header may be, and how many lines a sheet may have with its empty ones.
+HEADER_WITHIN = 50
+MAX_LINES = 5 * MAX_ROWS
+
+NO_HEADER = "Found no header row with the columns id and scenario_en. The template shows them all."
+_FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
+_PLAIN_NUMBER = re.compile(r"General|@|[0#.,]+")
+# A misspelling of one of these would change an item's key without an error.
+_OPTIONAL = (*CODE_COLUMNS, "adjacent_choices", "weight", "gate", "salt", "scenario_en", "question_en", "option_a_en")
+
+
+class Unreadable(str):
+    """Stands for a workbook cell whose text is lost, and says why."""
+
+
+@dataclass
+class Table:
+    rows: dict[int, Row] = field(default_factory=dict)
+    ignored: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+
+def place(number: int, column: str) -> str:
+    return f"Row {number}, column {column}" if column else f"Row {number}"
+
+
+def read_table(data: bytes) -> Table:
+    """Rows by the number that a spreadsheet program shows."""
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise Invalid("This is an old or password-protected workbook. Save it as XLSX, without a password.")
+    return _workbook_table(data) if data.startswith(b"PK\x03\x04") else _csv_table(data)
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    columns = {column_of(cell) or "" for cell in cells[:MAX_COLUMNS]}
+    return "id" in columns and any(column.startswith("scenario_") for column in columns)
+
+
+def _has_header(lines: Iterable[Sequence[str]]) -> bool:
+    return any(map(_is_header, islice(lines, HEADER_WITHIN)))
+
+
+def _columns(headings: Sequence[str], number: int, table: Table) -> list[str | None]:
+    if any(headings[MAX_COLUMNS:]):
+        raise TooLarge(f"A sheet may have {MAX_COLUMNS} columns.")
+    columns = list(map(column_of, headings[:MAX_COLUMNS]))
+    for index, (heading, column) in enumerate(zip(headings, columns, strict=False)):
+        if column and column in columns[:index]:
+            table.problems.append(Problem(place(number, column), "the header has this column twice"))
+        elif not column and (near := get_close_matches(heading_words(heading[:100]), _OPTIONAL, 1, 0.8)):
+            table.problems.append(Problem(place(number, heading), f"is not a column; is it meant to be {near[0]}?"))
+        elif not column and heading.strip():
+            table.ignored.append(heading.strip())
+    return columns
+
+
+def _table(lines: Iterable[Sequence[str]]) -> Table:
+    table, numbered, size = Table(), enumerate(lines, 1), 0
+    number, headings = next(line for line in numbered if _is_header(line[1]))
+    columns = _columns(headings, number, table)
+    named = {index for index, heading in enumerate(headings) if heading.strip()}
+    for number, cells in numbered:
+        # A workbook can name one long text in any number of cells.
+        size += sum(map(len, cells))
+        filled = {index: cell for index, cell in enumerate(cells) if cell and not cell.isspace()}
+        if number > MAX_LINES or size > MAX_UNPACKED or (filled and len(table.rows) >= MAX_ROWS):
+            raise TooLarge(f"The file is too long: it may hold {MAX_ROWS:,} items. Split it, and delete empty rows.")
+        row = {column: filled[index] for index, column in enumerate(columns) if column and index in filled}
+        if lost := [Problem(place(number, name), why) for name, why in row.items() if isinstance(why, Unreadable)]:
+            table.problems += lost
+        elif filled.keys() - named:
+            why = "has a cell under no heading. Name that column or, in a CSV file, quote texts that hold the separator"
+            table.problems.append(Problem(place(number, ""), why))
+        elif row and cells != headings:
+            table.rows[number] = {name: _unguarded(cell) for name, cell in row.items()}
+    return table
+
+
+def _csv_table(data: bytes) -> Table:
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        raise Invalid("The file is not UTF-8 text. Save it as “CSV UTF-8” or as XLSX.") from error
+
+    def lines(separator: str, strict: bool = False) -> Any:
+        source.seek(0)
+        return csv.reader(source, delimiter=separator, skipinitialspace=True, strict=strict)
+
+    source = io.StringIO(text, newline="")
+    try:
+        for separator in ",;\t|":
+            if _has_header(reader := lines(separator)):
+                # Strict, or a quote that is never closed would swallow the rows after it.
+                return _table(reader := lines(separator, strict=True))
+    except csv.Error as error:
+        why = f"{error}. A quoted cell must end at its closing quote, and a quote inside it is written twice"
+        raise Invalid("The file is not valid CSV.", [Problem(f"Line {reader.line_num}", why)]) from error
+    raise Invalid(NO_HEADER)
+
+
+def _workbook_table(data: bytes) -> Table:
+    from openpyxl import load_workbook
+
+    try:
+        _refuse_bomb(data)
+        # Read twice, since only the formulas tell an empty cell from one that was never calculated.
+        formulas, values = (load_workbook(io.BytesIO(data), read_only=True, data_only=only) for only in (False, True))
+        sheets = [sheet for sheet in formulas.worksheets if _has_header(_sheet_lines(sheet, values[sheet.title]))]
+        if len(sheets) == 1:
+            return _table(_sheet_lines(sheets[0], values[sheets[0].title]))
+    except TooLarge:
+        raise
+    except Exception as error:  # openpyxl has no error class of its own for a damaged file
+        raise Invalid("The file is not an XLSX workbook, or it is damaged.") from error
+    titles = ", ".join(sheet.title for sheet in sheets)
+    raise Invalid(f"Several sheets hold items ({titles}). Keep one in each file." if sheets else NO_HEADER)
+
+
+def _refuse_bomb(data: bytes) -> None:
+    # zipfile never unpacks more than a member's declared size.
+    parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
+    size = sum(part.file_size for part in parts)
+    if len(parts) > 1000 or size > min(MAX_UNPACKED, max(MAX_COMPRESSION * len(data), 1 << 20)):
+        raise TooLarge(f"The workbook unpacks to too much ({size >> 20} MiB). Split it, or save it as CSV.")
+
+
+def _sheet_lines(formulas: Any, values: Any) -> Iterator[list[str]]:
+    # The size that a sheet declares is often wrong.
+    formulas.reset_dimensions()
+    values.reset_dimensions()
+    calculated = enumerate(values.iter_rows())
+    for number, cells in enumerate(formulas.iter_rows()):
+        if any(cell.value is not None for cell in cells[MAX_COLUMNS:]):
+            raise TooLarge(f"A sheet may have {MAX_COLUMNS} columns.")
+        if any(cell.data_type == "f" for cell in cells):
+            results = next(row for index, row in calculated if index == number)
+            cells = [cell if result.value is None else result for cell, result in zip(cells, results, strict=True)]
+        yield [_cell_text(cell) for cell in cells[:MAX_COLUMNS]]
+
+
+def _cell_text(cell: Any) -> str:
+    if cell.value is None:
+        return ""
+    if cell.data_type == "f":
+        return Unreadable("holds a formula with no saved result; type the text, with ' in front if it begins with =")
+    if cell.data_type == "e":
+        return Unreadable(f"holds the spreadsheet error {cell.value}")
+    if cell.data_type == "b":
+        return str(cell.value).upper()
+    if isinstance(cell.value, str):
+        return cell.value
+    if cell.data_type == "n" and _PLAIN_NUMBER.fullmatch(cell.number_format):
+        return str(cell.value).removesuffix(".0")
+    return Unreadable("was turned into a date, a percentage or an amount; format the cell as Text and type it again")
+
+
+def _guarded(cell: str) -> str:
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def write_table(header: list[str], rows: Iterable[Row], kind: str) -> bytes:
+    lines = [header, *([_guarded(row.get(column, "")) for column in header] for row in rows)]
+    if kind == "xlsx":
+        return _workbook(lines)
+    # All quoted, so that a program which splits at semicolons finds no cell of its own inside a text.
+    csv.writer(text := io.StringIO(), quoting=csv.QUOTE_ALL).writerows(lines)
+    # Excel needs the byte-order mark to read UTF-8.
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _workbook(lines: list[list[str]]) -> bytes:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.utils import get_column_letter
+
+    if long := [line[0] for line in lines if max(map(len, line)) > MAX_CELL]:
+        raise TooLarge(f"{long[0]} is too long for a workbook's cells. Export CSV or JSON instead.")
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("Items")
+    sheet.freeze_panes = "B2"
+    for number, name in enumerate(lines[0], 1):
+        column = sheet.column_dimensions[get_column_letter(number)]
+        column.width = 50 if name.startswith(("scenario", "question", "option")) else 18
+        # As Text, or Excel would turn a typed 1/2 into a date.
+        column.number_format = "@"
+
+    def text_cell(text: str) -> Any:
+        cell = WriteOnlyCell(sheet, text)
+        cell.data_type, cell.number_format = "s", "@"
+        return cell
+
+    for line in lines:
+        sheet.append([text_cell(text) if text else None for text in line])
+    book.save(output := io.BytesIO())
+    return output.getvalue()
