@@ -21,16 +21,17 @@ _VOCABULARY = "\n\n".join(
 def build_prompt(item: Document, language: str = "en", context: str | None = None) -> str:
     """The one user message for a served item. Some chat templates have no system role.
 
-    What all items share comes first, where an endpoint's prefix cache can keep it.
+    What all items share comes first, where an endpoint's prefix cache can keep it. The question
+    comes last, since a small model copies the answer format when that is the last thing it reads.
     """
     options = [f"{option['id']}) {_text(option['label'], language)}" for option in item.get("options") or ()]
     sections = {
         "Context": context,
         "Vocabulary": _VOCABULARY,
+        "How to reply": ANSWER_FORMATS[item["responseFormat"]],
         "Scenario": _text(item["scenario"], language),
         "Question": _text(item["question"], language),
         "Options": "\n".join(options),
-        "How to reply": ANSWER_FORMATS[item["responseFormat"]],
     }
     return "\n\n".join(f"# {title}\n\n{text}" for title, text in sections.items() if text)
 

@@ -99,6 +99,7 @@ def test_retry_after_is_honoured_unless_it_is_too_long(user, chat):
     assert "1 × HTTP 429: Tomorrow" in ended.err
 
 
+@pytest.mark.tools
 def test_a_stalled_request_times_out_and_is_tried_again(user, chat):
     chat.quirk = lambda request: time.sleep(5) if len(chat.requests) == 2 else None
     ended = user.measures("--timeout", 1, "--concurrency", 1)
