@@ -4,6 +4,7 @@ import io
 import random
 import time
 from collections.abc import Callable
+from itertools import chain, islice
 from typing import Any
 
 from django.conf import settings
@@ -61,6 +62,10 @@ def _data_view(request: HttpRequest) -> Any:
     try:
         spend_on_costly_read(request)
         response = view(request, *args, **kwargs)
+        if response.streaming:
+            # Once the status is sent, a failure can only break the connection. A header row needs no query.
+            chunks = iter(response.streaming_content)
+            response.streaming_content = chain(list(islice(chunks, 2)), chunks)
         return response.render() if hasattr(response, "render") else response
     except Exception as error:
         if refusal := errors.domain_error(error):
