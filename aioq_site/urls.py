@@ -19,3 +19,4 @@ urlpatterns = [
 handler400 = "aioq_site.errors.bad_request"
 handler404 = "aioq_site.errors.not_found"
 handler500 = "aioq_site.errors.server_error"
+handler429 = "aioq_site.errors.too_many_requests"

@@ -18,7 +18,15 @@ from itembank.banks import DEFAULT_PACK, NO_BANK, Bank, Question, load_bank, pac
 from itembank.models import PER_PROVISION, Pack
 from operators.models import User
 from registry.links import public_url
+from registry.prepared import PreparedRow, insert
 from registry.validation import INVALID, check
+
+# A pack's epoch and the reference revision, read at one moment.
+_NEWEST = PreparedRow(
+    lambda pack_id: Pack.objects.filter(pk=pack_id).values_list(
+        "epoch", Subquery(ReferenceRevision.objects.order_by("-pk").values("sha256")[:1])
+    )
+)
 
 
 @lru_cache(maxsize=32)
@@ -33,9 +41,7 @@ def start_attempt(body: Any, user: User | None = None) -> Document:
     values, problems = check(AttemptBody, body)
     if problems := [*problems, *exposed_addresses(body, [user.email] if user else [])]:
         raise Invalid(INVALID, problems)
-    newest_reference = Subquery(ReferenceRevision.objects.order_by("-pk").values("sha256")[:1])
-    pack = Pack.objects.filter(pk=pack_key(values.get("packId") or DEFAULT_PACK))
-    epoch_id, reference = pack.values_list("epoch", newest_reference).first() or (None, None)
+    epoch_id, reference = _NEWEST(pack_key(values.get("packId") or DEFAULT_PACK)) or (None, None)
     if epoch_id is None:
         raise NotFound(NO_BANK)
     bank = load_bank(epoch_id)
@@ -43,7 +49,7 @@ def start_attempt(body: Any, user: User | None = None) -> Document:
         raise Unavailable("This pack's private pool cannot fill a paper here. Gate A practice still works.")
     seed, operator = secrets.token_hex(16), values["operator"]
     email = user.email if user else operator["email"]
-    attempt = Attempt.objects.create(
+    attempt = Attempt(
         token=f"att_{secrets.token_hex(16)}",
         epoch_id=epoch_id,
         seed=seed,
@@ -55,9 +61,10 @@ def start_attempt(body: Any, user: User | None = None) -> Document:
         operator_url=operator.get("url") or "",
         email=email,
         contact=values.get("contact") or email,
-        user=user,
+        user_id=user.pk if user else None,
         created_at=timezone.now(),
     )
+    insert([attempt])
     gate_b = [{"id": handle, **question.served} for handle, question in gate_b_of(attempt).items()]
     return {
         "attemptId": attempt.token,

@@ -23,9 +23,12 @@ from registry.documents import hidden_document, signature_holds, verification
 from registry.issuing import issue_report
 from registry.links import record_url
 from registry.models import Record
+from registry.prepared import PreparedRow, columns, insert
 from registry.validation import INVALID, check
 
 Paper = dict[str, Question]
+
+_ATTEMPT = PreparedRow(lambda token: Attempt.objects.filter(token=token).values_list("submission", *columns(Attempt)))
 
 
 def submit(body: Any) -> Document:
@@ -57,14 +60,14 @@ def _practice(values: dict[str, Any]) -> Document:
 
 
 def _open_attempt(token: str) -> Attempt:
-    attempt = Attempt.objects.select_related("submission").filter(token=token).first()
-    if attempt is None:
+    row = _ATTEMPT(token)
+    if row is None:
         raise NotFound("There is no attempt with that id.")
-    status = attempt.status(timezone.now())
-    if status == "submitted":
+    attempt, used = Attempt(*row[1:]), row[0]
+    if used:
         message = "This attempt was already submitted. `result` is the reply that it got."
         raise AttemptUsed(message, certId=attempt.submission.record.cert_id, result=_stored_result(attempt))
-    if status == "expired":
+    if timezone.now() >= attempt.expires_at:
         raise AttemptExpired("This attempt expired 24 hours after it began. Start a new one at /api/eval/attempt.")
     return attempt
 
@@ -99,7 +102,7 @@ def _submit_attempt(values: dict[str, Any]) -> Document:
     try:
         with transaction.atomic():
             submission.record = issue_report(report)
-            submission.save(force_insert=True)
+            insert([submission])
     except IntegrityError as error:
         # Another submission won, which this raises; or else the random report id was taken.
         _open_attempt(attempt.token)

@@ -11,6 +11,7 @@ from aioq.canonical import Document, jcs, sha256_hex, timestamp
 from registry.ledger import Ledger, locked_ledger
 from registry.links import public_url
 from registry.models import Leaf, Name, Record, position
+from registry.prepared import insert
 
 CROCKFORD = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 CURRENCY = relativedelta(months=6)
@@ -63,5 +64,5 @@ def logged_record(
 
 
 def store(new_records: list[Record], names: list[Name]) -> None:
-    Name.objects.bulk_create(names, ignore_conflicts=True)
-    Record.objects.bulk_create(new_records)
+    insert(names, ignore_conflicts=True)
+    insert(new_records)

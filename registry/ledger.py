@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import orjson
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from aioq.canonical import timestamp
@@ -17,6 +17,10 @@ from aioq.signatures import Signer, b64url
 from operators import events
 from registry.keyring import generate_signer, held_signers
 from registry.models import Leaf, LogHead, SigningKey
+from registry.prepared import PreparedRow, columns, insert
+
+_LOCK_HEAD = PreparedRow(lambda _: LogHead.objects.select_for_update().values_list(*columns(LogHead)))
+_ADVANCE_HEAD = f"UPDATE {LogHead._meta.db_table} SET size = %s, peaks = %s"
 
 
 def split_hashes(joined: bytes | memoryview) -> list[bytes]:
@@ -55,16 +59,16 @@ def locked_ledger() -> Iterator[Ledger]:
         ledger = Ledger(_locked_head())
         yield ledger
         if ledger.new_leaves:
-            Leaf.objects.bulk_create(ledger.new_leaves)
-            LogHead.objects.update(size=ledger.tree.size, peaks=b"".join(ledger.tree.peaks))
+            insert(ledger.new_leaves)
+            with connection.cursor() as cursor:
+                cursor.execute(_ADVANCE_HEAD, [ledger.tree.size, b"".join(ledger.tree.peaks)])
 
 
 def _locked_head() -> LogHead:
-    try:
-        return LogHead.objects.select_for_update().get()
-    except LogHead.DoesNotExist:
-        open_ledger()
-        return LogHead.objects.select_for_update().get()
+    if row := _LOCK_HEAD():
+        return LogHead.from_db(connection.alias, columns(LogHead), row)
+    open_ledger()
+    return _locked_head()
 
 
 @transaction.atomic

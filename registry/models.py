@@ -104,7 +104,8 @@ class Withdrawal(models.Model):
 
 class RecordQuerySet(models.QuerySet["Record"]):
     def visible(self) -> Self:
-        return self.filter(Q(withdrawal=None) | Q(withdrawal__hidden=False))
+        # Not a join, so that a search can stay within its index.
+        return self.exclude(pk__in=Record.objects.filter(withdrawal__isnull=False, withdrawal__hidden=True))
 
     def with_status(self, status: str, now: datetime) -> Self:
         if status == "withdrawn":

@@ -7,6 +7,8 @@ from urllib.parse import urlencode
 from django.db.models import Model, QuerySet
 
 M = TypeVar("M", bound=Model)
+# Gets the first so many rows in an order.
+Fetch = Callable[[QuerySet[M], str, int], list[M]]
 
 
 class Page(NamedTuple, Generic[M]):
@@ -23,7 +25,7 @@ def page_of(
     rows: QuerySet[M],
     query: Mapping[str, Any],
     url: str,
-    fetch: Callable[[QuerySet[M], str, int], list[M]] = first_rows,
+    fetch: Fetch[M] = first_rows,
 ) -> Page[M]:
     """A cursor is `b` (before) or `a` (after) and a key. `query` is validated, and is kept in the links."""
     limit, cursor = query["limit"], query.get("cursor", "")

@@ -44,7 +44,8 @@ def inclusion_proof(subject: str, kind: str | None = None) -> Document:
 
 
 def consistency_proof(old_size: int, size: int) -> Document:
-    if not old_size <= size <= (limit := read_ledger().tree.size):
+    limit = read_ledger().tree.size
+    if not old_size <= size <= limit:
         raise Invalid("No such pair of tree sizes.", [Problem("to", f"Give from ≤ to ≤ {limit}.")])
     return {"hashes": _hashes(merkle.consistency_plan(old_size, size))}
 

@@ -1,5 +1,7 @@
 """The registry's query parameters."""
 
+from typing import Any
+
 from rest_framework import serializers
 
 from aioq import records
@@ -8,14 +10,16 @@ from registry.proofs import MAX_ENTRIES
 from registry.validation import Choice, Text
 
 MAX_INDEX = 2**53
+# A form sends its empty fields too.
+_MAY_BE_BLANK: dict[str, Any] = {"required": False, "allow_blank": True}
 
 
 class Filters(serializers.Serializer):
-    q = Text(required=False, allow_blank=True, max_length=160, help_text="Part of a model or operator name.")
-    pack = Text(required=False, max_length=80)
-    documentType = Choice(list(records.ENVELOPE_KEYS), required=False)
-    status = Choice(records.STATUSES, required=False)
-    trustLevel = Choice(["anonymous", "registered"], required=False)
+    q = Text(max_length=160, **_MAY_BE_BLANK, help_text="Part of a model or operator name.")
+    pack = Text(max_length=80, **_MAY_BE_BLANK)
+    documentType = Choice(list(records.ENVELOPE_KEYS), **_MAY_BE_BLANK)
+    status = Choice(records.STATUSES, **_MAY_BE_BLANK)
+    trustLevel = Choice(["anonymous", "registered"], **_MAY_BE_BLANK)
 
 
 class Paging(serializers.Serializer):

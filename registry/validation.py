@@ -61,8 +61,9 @@ def validated(serializer: type[serializers.Serializer], data: Any) -> dict[str, 
 
 
 def validated_query(serializer: type[serializers.Serializer], query: Any) -> dict[str, Any]:
-    """As `validated`, for a query string, where a form sends its empty fields too."""
-    return validated(serializer, {name: value for name, value in query.items() if value not in ("", None)})
+    """As `validated`, for a query string. A field that may be blank, and is, counts as not sent."""
+    values = validated(serializer, {name: value for name, value in query.items() if value is not None})
+    return {name: value for name, value in values.items() if value != ""}
 
 
 def _problems(field: str, detail: Any) -> Iterator[Problem]:

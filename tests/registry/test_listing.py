@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import random
 from datetime import timedelta
 
 import pytest
@@ -121,3 +122,21 @@ def test_errors_under_api_are_json_and_reads_allow_any_origin(api):
     assert (refused.status_code, refused.json()["error"]) == (405, "method_not_allowed")
     assert api.client.get(PATH)["Access-Control-Allow-Origin"] == "*"
     assert "Access-Control-Allow-Origin" not in api.client.get("/api/me/certifications")
+
+
+def test_paging_through_a_search_gives_what_a_plain_scan_gives(api, monkeypatch):
+    monkeypatch.setattr("registry.search.REACH", 3)
+    issuer, rng = LegacyIssuer(), random.Random(1)
+    pairs = [
+        (rng.choice(["old-a", "old-b"] if n < 20 else ["aa", "ab", "bb"]), f"{rng.randrange(30)}") for n in range(90)
+    ]
+    made = [issuer.certificate(f"AIO-C0-{n}", modelName=m, operator=o) for n, (m, o) in enumerate(pairs)]
+    import_certificates(made, issuer.keys, "test")
+    withdraw_record("AIO-C0-7", "Abuse.", "test", hide=True)
+    for text in ("a", "old", "-b", "17", "2", "z"):
+        pages = [api.get(PATH, q=text, limit=7)]
+        while pages[-1]["next"]:
+            pages.append(api.get(pages[-1]["next"]))
+            assert api.get(pages[-1]["previous"])["results"] == pages[-2]["results"]
+        expected = [f"AIO-C0-{n}" for n, pair in enumerate(pairs) if n != 7 and any(text in name for name in pair)]
+        assert [result["certId"] for page in pages for result in page["results"]] == expected[::-1]
