@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN = .venv/bin
 PYTEST = $(BIN)/pytest -q
 
-.PHONY: run install install-dev test test-browser test-tools test-faults lint bench requirements
+.PHONY: run install install-dev test test-postgresql test-browser test-tools test-faults lint bench requirements
 
 run: install
 	$(BIN)/python manage.py serve $(ARGS)
@@ -23,6 +23,9 @@ install-dev: .venv/.installed-dev
 
 test: install-dev
 	$(PYTEST) -n auto --maxprocesses 4 $(ARGS)
+
+test-postgresql: install-dev
+	$(BIN)/python -m tests.on_postgresql $(PYTEST) -n auto --maxprocesses 4 $(ARGS)
 
 test-browser test-tools test-faults: test-%: install-dev
 	$(PYTEST) -m $* $(ARGS)

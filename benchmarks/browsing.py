@@ -1,0 +1,167 @@
+"""Reading a large registry, beside a stock DRF viewset and Datasette on the same rows."""
+
+import base64
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+import httpx
+import psycopg
+
+from benchmarks.servers import PEERS, PLAIN, Deployment, http_server, stock_drf, worker_memory
+from benchmarks.synthetic import BUSY_OPERATOR, RARE_PACK, SEARCHES
+from benchmarks.timing import latency, verdict
+
+PEER_HEADER = ("Shape", "aioq API", "aioq page", "DRF", "Datasette JSON", "Datasette page", "Goal", "API", "Page")
+GROWTH_HEADER = ("Page", "Small", "Large", "Ratio", "Goal: 1.5")
+EXPORT_HEADER = ("Export", "Lines", "Seconds", "Extra memory, MB", "Goal: 50")
+# Our filter, its value, and the peers' column.
+FILTERS = (
+    ("pack", "eu-ai-act", "pack"),
+    ("pack", RARE_PACK, "pack"),
+    ("documentType", "score-report", "document_type"),
+    ("documentType", "certificate", "document_type"),
+    ("status", "current", "status"),
+    ("status", "outdated", "status"),
+    ("status", "withdrawn", "status"),
+    ("trustLevel", "registered", "trust_level"),
+)
+FLAT = """CREATE TABLE report (id {key} PRIMARY KEY, cert_id text, document_type text, model_name text,
+    model_version text, operator_name text, pack text, trust_level text, status text, score real, issued_at text)"""
+INDEXES = [f"CREATE INDEX by_{column} ON report ({column}, id)" for column in sorted({f[2] for f in FILTERS})]
+ROWS = """SELECT id, cert_id, document_type, p ->> 'modelName', p ->> 'modelVersion', p -> 'operator' ->> 'name',
+    pack_id, trust_level,
+    CASE WHEN withdrawal_id IS NOT NULL THEN 'withdrawn' WHEN marked_outdated THEN 'outdated' ELSE 'current' END,
+    CAST(p ->> 'score' AS real), p ->> 'issuedAt' FROM (SELECT *, {json} AS p FROM registry_record {fence}) records"""
+
+
+def flatten(site: Deployment) -> Path:
+    """The peers get a narrow table with an index for each filter, and Datasette a trigram index."""
+    path = site.folder / "peers.db"
+    if not path.exists():
+        with closing(sqlite3.connect(path)) as peers, peers:
+            peers.execute(FLAT.format(key="integer"))
+            if url := site.settings.get("DATABASE_URL"):
+                with psycopg.connect(url) as source:
+                    rows = ROWS.format(json="payload::jsonb", fence="OFFSET 0")
+                    statements = [FLAT.format(key="bigint"), f"INSERT INTO report {rows}", *INDEXES, "ANALYZE report"]
+                    source.execute(";".join(statements))
+                    copied = source.cursor().stream("SELECT * FROM report")
+                    peers.executemany(f"INSERT INTO report VALUES ({','.join('?' * 11)})", copied)
+            else:
+                peers.execute("ATTACH ? AS ours", [str(site.folder / "aioq.sqlite3")])
+                peers.execute(f"INSERT INTO report {ROWS.format(json='payload', fence='')}")
+            search = 'report_fts USING fts5(model_name, operator_name, content="report", tokenize="trigram")'
+            rebuild = "INSERT INTO report_fts (report_fts) VALUES ('rebuild')"
+            peers.executescript(";".join([*INDEXES, f"CREATE VIRTUAL TABLE {search}", rebuild, "ANALYZE main"]))
+    return path
+
+
+def _middle(path: Path) -> tuple[int, str]:
+    with closing(sqlite3.connect(path)) as peers:
+        return peers.execute(
+            "SELECT id, cert_id FROM report LIMIT 1 OFFSET (SELECT count(*) / 2 FROM report)"
+        ).fetchone()
+
+
+def _shapes(middle: int) -> Iterator[tuple[str, dict[str, Any], dict[str, Any], dict[str, Any]]]:
+    """A name, and the query for aioq, DRF and Datasette."""
+    yield "First page", {}, {}, {}
+    cursor = base64.b64encode(f"p={middle}".encode()).decode()
+    yield "Middle page", {"cursor": f"b{middle}"}, {"cursor": cursor}, {"id__lt": middle}
+    for name, value, column in FILTERS:
+        yield f"{name}={value}", {name: value}, {column: value}, {column: value}
+    for finds, text in SEARCHES.items():
+        # Trigrams cannot find two characters, so there Datasette scans.
+        scan = {"_where": f"(model_name LIKE '%{text}%' OR operator_name LIKE '%{text}%')"}
+        yield f"Search: {finds}", {"q": text}, {"search": text}, {"_search": text} if len(text) > 2 else scan
+
+
+def beside_peers(site: Deployment) -> Iterator[tuple[object, ...]]:
+    flat = flatten(site)
+    limits = "--setting suggest_facets off --setting sql_time_limit_ms 60000 --setting default_page_size 25"
+    with ExitStack() as stack:
+        client = stack.enter_context(httpx.Client(timeout=120))
+        ours = stack.enter_context(site.serving()).url
+        drf = stack.enter_context(
+            stock_drf(site.folder, site.settings.get("DATABASE_URL", f"sqlite:///{flat}"), 1, 1)
+        ).url
+        command: list[str | Path] = [PEERS / "datasette", flat, "--port", "{port}", *limits.split()]
+        datasette = stack.enter_context(http_server(command, site.folder, PLAIN)).url
+        for name, our_query, drf_query, datasette_query in _shapes(_middle(flat)[0]):
+            datasette_query |= {"_sort_desc": "id", "_nocount": 1, "_nofacet": 1, "_shape": "objects"}
+            urls = [
+                f"{ours}/api/certifications/registry?{urlencode(our_query)}",
+                f"{ours}/registry?{urlencode(our_query)}",
+                f"{drf}/reports?{urlencode(drf_query)}",
+                f"{datasette}/peers/report.json?{urlencode(datasette_query)}",
+                f"{datasette}/peers/report?{urlencode(datasette_query)}",
+            ]
+            answers = [client.get(urls[index]).json() for index in (0, 2, 3)]
+            found = {
+                tuple(row.get("certId") or row["cert_id"] for row in a.get("results", a.get("rows"))) for a in answers
+            }
+            if len(found) > 1:
+                name += " (rows differ)"
+            api, page, *peers = (latency(client, url) for url in urls)
+            goal = 10.0 if min(peers) < 10 else min(peers) / 2
+            yield name, api, page, *peers, goal, verdict(api <= goal), verdict(page <= goal)
+
+
+SIGN_IN = f"""
+from django.test import Client
+client = Client()
+client.force_login(User.objects.get(email="{BUSY_OPERATOR}"))
+print(client.cookies["sessionid"].value)
+"""
+
+
+def signed_in(site: Deployment) -> dict[str, str]:
+    return {"sessionid": site.manage("shell", "-v0", "-c", SIGN_IN).strip()}
+
+
+def _page_times(site: Deployment) -> dict[str, float]:
+    cert_id = _middle(flatten(site))[1]
+    session = signed_in(site)
+    public = {
+        "Record": f"/api/certifications/{cert_id}",
+        "Inclusion proof": f"/api/log/proof/inclusion?id={cert_id}",
+        "Report page": f"/registry/{cert_id}",
+        "Badge": f"/api/certifications/{cert_id}/badge.svg",
+        "Home": "/",
+        "Feed": "/registry/feed.atom",
+    }
+    private = {
+        "/me/certifications": "/me/certifications",
+        "Admin: records": "/admin/registry/record/",
+        "Admin: attempts": "/admin/evaluation/attempt/",
+    }
+    times = {}
+    with site.serving() as ours:
+        for pages, cookies in ((public, None), (private, session)):
+            with httpx.Client(base_url=ours.url, cookies=cookies, timeout=120) as client:
+                times |= {name: latency(client, path) for name, path in pages.items()}
+    return times
+
+
+def growth(small: Deployment, large: Deployment) -> Iterator[tuple[object, ...]]:
+    before, after = _page_times(small), _page_times(large)
+    for name, ms in before.items():
+        yield name, ms, after[name], after[name] / ms, verdict(after[name] <= 1.5 * ms)
+
+
+def exports(site: Deployment) -> Iterator[tuple[object, ...]]:
+    for suffix in ("csv", "jsonl"):
+        with site.serving() as ours:
+            httpx.get(f"{ours.url}/api/certifications/registry").raise_for_status()
+            before, start = worker_memory(ours, "VmRSS"), time.perf_counter()
+            with httpx.stream("GET", f"{ours.url}/api/certifications/registry.{suffix}", timeout=120) as response:
+                # A reader that stalls must not make the server hold the rest.
+                time.sleep(5)
+                lines = sum(chunk.count(b"\n") for chunk in response.raise_for_status().iter_raw())
+            extra = worker_memory(ours) - before
+            yield suffix, f"{lines:,}", time.perf_counter() - start - 5, extra, verdict(extra < 50)

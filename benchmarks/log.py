@@ -1,0 +1,52 @@
+"""The log's costs as it grows, and an audit's."""
+
+import os
+import subprocess
+import time
+from collections.abc import Iterator
+
+import orjson
+
+from benchmarks.servers import OURS, PLAIN, Deployment
+from benchmarks.timing import verdict
+
+GROWTH_HEADER = ("Work, ms", "Small", "Large", "Ratio", "Goal: 2")
+AUDIT_HEADER = ("Records", "Seconds", "Peak memory, MB", "Goal: 200")
+# The append is rolled back, so that the wait for the disk does not hide its cost.
+TIMED = """
+import json, random
+from django.db import transaction
+from benchmarks.timing import seconds
+from registry import ledger, proofs
+size = ledger.read_ledger().tree.size
+ids = [proofs.entries(random.randrange(size), 1)["entries"][0] for _ in range(301)]
+def append():
+    with transaction.atomic():
+        with ledger.locked_ledger() as log:
+            log.append("record", f"AIO-S0-{random.getrandbits(32):08X}", "0" * 64)
+        transaction.set_rollback(True)
+def include():
+    leaf = ids.pop()
+    proofs.inclusion_proof(leaf["id"], leaf["kind"])
+work = {"Append": append, "Inclusion proof": include}
+work["Consistency proof"] = lambda: proofs.consistency_proof(random.randrange(1, size), size)
+print(json.dumps({name: 1000 * seconds(each, 301) for name, each in work.items()}))
+"""
+
+
+def growth(small: Deployment, large: Deployment) -> Iterator[tuple[object, ...]]:
+    before, after = (orjson.loads(site.manage("shell", "-v0", "-c", TIMED)) for site in (small, large))
+    for name, ms in before.items():
+        yield name, ms, after[name], after[name] / ms, verdict(after[name] <= 2 * ms)
+
+
+def audit(site: Deployment, records: int) -> Iterator[tuple[object, ...]]:
+    with site.serving() as registry:
+        start = time.perf_counter()
+        command = [str(OURS / "aioq"), "audit", "--server", registry.url, "--json"]
+        auditor = subprocess.Popen(command, env=PLAIN, stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(auditor.pid, 0)
+        if status:
+            raise RuntimeError(f"The audit ended with status {os.waitstatus_to_exitcode(status)}.")
+        peak = usage.ru_maxrss / 1024
+        yield f"{records:,}", time.perf_counter() - start, peak, verdict(peak < 200)

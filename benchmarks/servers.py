@@ -1,0 +1,85 @@
+"""Starts a registry and its peers on loopback, each on data of its own."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import httpx
+
+from benchmarks.services import Service, free_port
+
+ROOT = Path(__file__).resolve().parent.parent
+PEERS = Path(os.environ.get("BENCH_PEERS", ROOT / ".venv-peers")) / "bin"
+OURS = Path(sys.executable).parent
+# None of the caller's settings, so that no real database or data folder is touched.
+PLAIN = {name: value for name, value in os.environ.items() if name in ("PATH", "HOME", "LANG")}
+
+
+@contextmanager
+def http_server(command: Sequence[str | Path], folder: Path, environment: dict[str, str]) -> Iterator[Service]:
+    """Runs a command in which {port} and {url} stand for where it is to listen."""
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
+
+    def answers() -> bool:
+        try:
+            return bool(httpx.get(f"{url}/-/absent", timeout=60))
+        except httpx.TransportError:
+            return False
+
+    line = [str(word).format(port=port) for word in command]
+    options = {"env": {name: value.replace("{url}", url) for name, value in environment.items()}, "cwd": ROOT}
+    folder.mkdir(parents=True, exist_ok=True)
+    with Service(url, line, folder / "server.log", answers, options=options).running() as service:
+        yield service
+
+
+@dataclass
+class Deployment:
+    folder: Path
+    settings: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def environment(self) -> dict[str, str]:
+        unlimited = dict.fromkeys(("AIOQ_RATE_LIMIT", "AIOQ_READ_RATE_LIMIT"), "100000000/10m")
+        ours = {"AIOQ_DATA_DIR": str(self.folder), "DJANGO_SETTINGS_MODULE": "aioq_site.settings"}
+        return PLAIN | unlimited | ours | self.settings
+
+    @property
+    def workers(self) -> int:
+        return 2 if "REDIS_URL" in self.settings else 1
+
+    def python(self, *arguments: str | Path) -> str:
+        line = [sys.executable, *arguments]
+        return subprocess.run(
+            line, env=self.environment, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True
+        ).stdout
+
+    def manage(self, *arguments: str | Path) -> str:
+        return self.python("manage.py", *arguments)
+
+    @contextmanager
+    def serving(self) -> Iterator[Service]:
+        command = [sys.executable, "manage.py", "serve", "--port", "{port}", "--workers", str(self.workers)]
+        with http_server(command, self.folder, self.environment | {"AIOQ_PUBLIC_URL": "{url}"}) as service:
+            yield service
+
+
+@contextmanager
+def stock_drf(folder: Path, database_url: str, workers: int, threads: int) -> Iterator[Service]:
+    server = f"--interface wsgi --http 1 --port {{port}} --workers {workers} --blocking-threads {threads}"
+    command: list[str | Path] = [PEERS / "granian", *server.split(), "benchmarks.peers.stock:application"]
+    with http_server(command, folder, PLAIN | {"DATABASE_URL": database_url}) as service:
+        yield service
+
+
+def worker_memory(service: Service, field: str = "VmHWM") -> float:
+    """In MB, of the largest worker. VmHWM is its peak, VmRSS what it holds now."""
+    pid = service.process.pid
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    lines = (line for child in children for line in Path(f"/proc/{child}/status").read_text().splitlines())
+    return max(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
