@@ -12,8 +12,9 @@ from django.utils.safestring import SafeString
 from django.views.decorators.http import require_safe
 
 from aioq.canonical import Document
-from aioq_site.openapi import description, operations
+from aioq_site.openapi import description, inlined, operations
 
+_FIRST_TAGS = ("measuring", "registry", "packs")
 _BOUNDS = {
     "minimum": "at least {}",
     "maximum": "at most {}",
@@ -30,17 +31,18 @@ def api_reference(request: HttpRequest) -> HttpResponse:
 
 @cache
 def _reference() -> Document:
-    groups = defaultdict(list)
+    groups = defaultdict[str, list[Document]](list, {tag: [] for tag in _FIRST_TAGS})
     for method, path, operation in operations():
         groups[operation["tags"][0]].append(_operation(method, path, operation))
     schemas = [
         {"name": name, "text": schema.get("description", ""), "fields": list(_fields(schema))}
         for name, schema in description()["components"]["schemas"].items()
     ]
-    return {"groups": sorted(groups.items(), key=lambda group: group[0] == "log"), "schemas": schemas}
+    return {"groups": [group for group in groups.items() if group[1]], "schemas": schemas}
 
 
 def _operation(method: str, path: str, operation: Document) -> Document:
+    body = operation.get("requestBody", {}).get("content", {}).get("application/json", {}).get("schema", {})
     security = operation.get("security", [{}])
     return {
         "id": operation["operationId"],
@@ -52,7 +54,7 @@ def _operation(method: str, path: str, operation: Document) -> Document:
             _field(each["name"], each["schema"] | {"description": each.get("description", "")}, each.get("required"))
             for each in operation.get("parameters", [])
         ],
-        "body": _content(operation.get("requestBody", {})),
+        "body": list(_fields(inlined(body))),
         "responses": [
             {"status": status, "text": response["description"], "type": _content(response)}
             for status, response in sorted(operation["responses"].items())
@@ -71,7 +73,8 @@ def _content(message: Document) -> str:
 def _fields(schema: Document, prefix: str = "") -> Iterator[Document]:
     for name, inner in schema.get("properties", {}).items():
         yield _field(prefix + name, inner, name in schema.get("required", ()))
-        yield from _fields(inner, f"{prefix}{name}.")
+        for option in (inner, *inner.get("oneOf", ()), *inner.get("allOf", ())):
+            yield from _fields(option, f"{prefix}{name}.")
         yield from _fields(inner.get("items", {}), f"{prefix}{name}[].")
 
 

@@ -10,7 +10,7 @@ MAX_LIVE = 50
 
 class TokenForm(forms.Form):
     kind = Credential.Kind.TOKEN
-    name = forms.CharField(label="Token name", max_length=80, help_text="Where you will use it. Only you see this.")
+    name = forms.CharField(label="Token name", max_length=80, help_text="Where you will use it. It is not published.")
 
     def __init__(self, user: User, data: Any = None) -> None:
         super().__init__(data, auto_id=f"{self.kind}%s")
@@ -29,5 +29,5 @@ class TokenForm(forms.Form):
 
 class AgentKeyForm(TokenForm):
     kind = Credential.Kind.AGENT_KEY
-    name = forms.CharField(label="Key name", max_length=80, help_text="Which agent holds it. Only you see this.")
+    name = forms.CharField(label="Key name", max_length=80, help_text="Which agent holds it. It is not published.")
     may_submit = forms.BooleanField(label=f"Give it the {SUBMIT_SCOPE} scope", required=False, initial=True)

@@ -1,0 +1,136 @@
+import re
+
+import pytest
+from django.contrib.sessions.models import Session
+from django.test import Client
+
+from operators.credentials import create_credential, live_credential, trust_level
+from operators.models import Credential, User
+from tests.pages.scene import PASSWORD, ago, words
+from tests.support import free_port
+
+SECRET = r"aio_[tk]_[0-9a-f]{48}"
+
+
+@pytest.fixture
+def signed_in(client, owner):
+    client.post("/accounts/login/", {"login": owner.email, "password": PASSWORD})
+    return client
+
+
+def make(client, kind="aio_t_", name="laptop", **more):
+    return client.post("/me/keys", {"kind": kind, "name": name} | more, follow=True)
+
+
+def change_address(client, email):
+    asked = client.post("/accounts/email/", {"email": email, "action_add": ""})
+    return client.post(asked["Location"], {"password": PASSWORD}, follow=True)
+
+
+def link_in(mail):
+    return re.search(r"http\S+/accounts/\S+", mail.body)[0]
+
+
+def sign_up(client, email="new@example.org"):
+    return client.post("/accounts/signup/", {"email": email, "password1": PASSWORD}, follow=True)
+
+
+def test_signing_up_ends_on_the_account_page_once_the_address_is_verified(api, client, mailoutbox, settings):
+    assert "Verify your e-mail address" in words(sign_up(client))
+    assert client.get("/me/keys").status_code == 302
+    (mail,) = mailoutbox
+    assert mail.subject == "[aioq registry] Confirm your e-mail address"
+    assert link_in(mail).startswith(settings.AIOQ_PUBLIC_URL)
+    assert "No reports yet" in words(client.post(link_in(mail), follow=True))
+
+
+@pytest.mark.parametrize(("backend", "place"), [("console", "printed in the console"), ("filebased", "mail folder")])
+def test_with_no_mail_server_the_page_says_where_the_link_went(db, client, settings, backend, place):
+    assert "no mail server" not in words(client.get("/accounts/confirm-email/"))
+    settings.EMAIL_BACKEND = f"django.core.mail.backends.{backend}.EmailBackend"
+    for path in ("/accounts/confirm-email/", "/accounts/password/reset/done/"):
+        assert place in words(client.get(path))
+
+
+def test_a_mail_server_that_is_down_gives_a_503_page(db, client, settings):
+    settings.EMAIL_BACKEND = "aioq_site.mail.EmailBackend"
+    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", free_port()
+    response = sign_up(client)
+    assert response.status_code == 503 and "unavailable for now" in words(response)
+
+
+def test_a_password_can_be_reset(client, owner, mailoutbox):
+    client.post("/accounts/password/reset/", {"email": owner.email})
+    form = client.get(link_in(mailoutbox[0]))["Location"]
+    assert "Your password is changed" in words(
+        client.post(form, {"password1": "staple gun 9", "password2": "staple gun 9"}, follow=True)
+    )
+    assert User.objects.get().check_password("staple gun 9")
+    assert "already used" in words(Client().get(link_in(mailoutbox[0]), follow=True))
+
+
+def test_an_address_changes_only_once_the_new_one_is_verified(signed_in, owner, mailoutbox):
+    response = change_address(signed_in, "next@example.org")
+    assert "next@example.org takes its place" in words(response) and User.objects.get().email == owner.email
+    signed_in.post(link_in(mailoutbox[0]))
+    assert User.objects.get().email == "next@example.org"
+
+
+def test_an_address_that_another_sign_up_holds_cannot_be_taken_over(signed_in, owner, mailoutbox):
+    with ago(minutes=10):
+        sign_up(Client(), "held@example.org")
+    change_address(signed_in, "held@example.org")
+    response = signed_in.post(link_in(mailoutbox[1]), follow=True)
+    assert "Another account" in words(response) and User.objects.get(pk=owner.pk).email == owner.email
+
+
+def test_a_token_is_shown_once_and_stored_nowhere(signed_in, owner):
+    shown = make(signed_in)
+    (secret,) = re.findall(SECRET, words(shown))
+    assert "no-store" in shown["Cache-Control"] and live_credential(secret, "aio_t_").user == owner
+    assert secret not in str([*Credential.objects.values(), *(row.get_decoded() for row in Session.objects.all())])
+    assert not re.search(SECRET, words(signed_in.get("/me/keys")))
+    assert "already have one with this name" in words(make(signed_in))
+    assert Credential.objects.count() == 1
+
+
+def test_a_secret_on_its_way_is_not_shown_to_the_next_user(signed_in, outsider):
+    signed_in.post("/me/keys", {"kind": "aio_t_", "name": "laptop"})
+    signed_in.force_login(outsider)
+    assert not re.search(SECRET, words(signed_in.get("/me/keys")))
+
+
+@pytest.mark.parametrize(("scope", "level"), [({"may_submit": "on"}, "registered"), ({}, "anonymous")])
+def test_an_agent_key_has_the_scope_that_was_chosen(signed_in, scope, level):
+    assert trust_level(re.search(SECRET, words(make(signed_in, "aio_k_", **scope)))[0]) == level
+
+
+def test_only_its_owner_sees_or_revokes_a_credential(client, owner, outsider):
+    secret = create_credential(owner, "aio_t_", "private-label")
+    revoke = f"/me/keys/{Credential.objects.get().pk}/revoke"
+    assert client.post(revoke)["Location"] == "/accounts/login/"
+    client.force_login(outsider)
+    assert "private-label" not in words(client.get("/me/keys")) and client.post(revoke).status_code == 404
+    (forged := Client(enforce_csrf_checks=True)).force_login(owner)
+    assert "That form has expired" in words(forged.post(revoke))
+    client.force_login(owner)
+    assert client.get(revoke).status_code == 405 and live_credential(secret, "aio_t_")
+    assert [client.post(revoke).status_code for _ in range(2)] == [302, 302]
+    assert live_credential(secret, "aio_t_") is None
+
+
+def test_an_operator_sees_their_own_attempts_and_nobody_elses(demo, client, owner, outsider):
+    token = create_credential(owner, "aio_t_", "laptop")
+    with ago(hours=30):
+        demo.start(token, modelName="left-too-long")
+    with ago(hours=20, minutes=30):
+        attempt = demo.start(token)["attemptId"]
+    first, second = demo.report(token=token)["certId"], demo.report(token=token)["certId"]
+    client.force_login(owner)
+    response = client.get("/me/certifications")
+    text = words(response)
+    assert "3 hours, 29 minutes" in text and attempt in text and "no-store" in response["Cache-Control"]
+    assert "left-too-long" in text.partition("Expired attempts")[2]
+    assert re.findall(r'value="(AIO[^"]+)" selected', response.content.decode()) == [first, second]
+    client.force_login(outsider)
+    assert not re.search(f"{attempt}|{first}|left-too-long", words(client.get("/me/certifications")))
