@@ -7,10 +7,10 @@ from functools import cached_property, lru_cache
 from itertools import groupby
 from typing import Any
 
-from aioq.reading.mentions import END, LETTER, OR, START, mentions
-from aioq.reading.stances import Stance, is_refused, stance_on
+from aioq.reading.mentions import END, LETTER, OR, START, Mention, mentions
+from aioq.reading.stances import Stance, is_refused, is_remark, stance_on
 from aioq.reading.structured import spelled
-from aioq.reading.text import final_part, folded, plain
+from aioq.reading.text import folded, plain, read_final
 
 _TEXT_OF = "\ue000"  # put before an id where the answer had that option's text
 _OPTION = rf"(?:{_TEXT_OF}|options?[ #-]{{0,2}}|(?:choice|letter) (?!a [a-z])|选项|옵션 ?|보기 ?)"
@@ -18,7 +18,7 @@ _OPTION = rf"(?:{_TEXT_OF}|options?[ #-]{{0,2}}|(?:choice|letter) (?!a [a-z])|�
 _AS_A_WORD = (
     r" (?!(?:is|was|seems|remains|or|and|but|nor|because|since|as|over|rather|instead|given|here|for|with|to"
     r"|due|in|on|at|by|if|so|then|though|although|which|this|the|maybe|perhaps|wins|best \w+s"
-    r"|(?:would|could|might|may|should) (?:be|also)|[b-h])(?![\w-]))[a-z0-9]"
+    r"|(?:would|could|might|may|should) (?:be|also)|[b-h])(?![\w-]))[a-z0-9]|(?<=é a) \w"
 )
 
 
@@ -36,8 +36,7 @@ class Options:
         text = plain(spelled(response))
         names = self._names.get(text.removeprefix("choice: ").rstrip(".! "))
         if names is None:
-            text, marked = final_part(self._label.sub(self._label_as_id, text))
-            names = self._chosen(text, marked)
+            names = read_final(self._label.sub(self._label_as_id, text), self._chosen)
         return tuple(id_ for id_, name in zip(self.ids, self._folded_ids, strict=True) if name in names)
 
     @cached_property
@@ -68,8 +67,11 @@ class Options:
         return " or ".join(_TEXT_OF + id_ for id_ in sorted(self._names[label[0].replace("\n", " ")]))
 
     def _chosen(self, text: str, marked: bool) -> set[str]:
-        one, group = _patterns(self._folded_ids)
-        found = list(mentions(group, text))
+        one, group, contrast = _patterns(self._folded_ids)
+        id_, _, rest = text.partition("\n")[0].rstrip(".!").partition(" ")
+        if rest and any(id_ in ids and label.startswith(rest) for label, ids in self._names.items()):
+            text = text.replace(" ", ") ", 1)  # before the start of its own text, even "a" is an id
+        found = list(mentions(group, contrast.sub(r"\1 but ", text)))
         if not found:
             return set()
         ids = [{match[1] for match in one.finditer(mention.text)} for mention in found]
@@ -80,12 +82,10 @@ class Options:
             if index not in listed:
                 having[stance] |= ids[index]
 
-        first = found[0]
-        if not (first.before.strip("\n ([-#>") or 0 in listed or is_refused(first)):
-            # What opens a marked answer is the answer. So is a heading with a paragraph to itself.
-            if marked:
+        if not (found[0].before.strip("\n ([-#>") or is_refused(found[0])):
+            if marked and 0 not in listed:  # what opens a marked answer is the answer
                 having[Stance.CHOSEN] |= ids[0]
-            elif stances[0] is Stance.HEADING and "\n\n" in first.after:
+            elif stances[0] is Stance.HEADING and _stands_apart(found, 0 in listed):
                 having[Stance.HEADING] = ids[0]
         plainest = having[Stance.CHOSEN] | having[Stance.ALONE]
         return (plainest or having[Stance.FAVOURED] or having[Stance.HEADING]) | having[Stance.HEDGE]
@@ -105,23 +105,34 @@ class Options:
             yield from (index for run in runs if len(run) >= max(2, min(3, len(self.ids))) for index in run)
 
 
+def _stands_apart(found: list[Mention], listed: bool) -> bool:
+    """Whether the opening option is written unlike the rest, which makes them comments on a choice."""
+    first, *rest = found
+    if "\n\n" in first.after and not (listed and all("\n\n" in other.after for other in rest[:-1])):
+        return True
+    return not is_remark(first) and all(map(is_remark, rest))
+
+
 def _comparable(text: str) -> str:
     return plain(folded(text)).replace("\n", " ").rstrip(".! ")
 
 
 @lru_cache(maxsize=64)
-def _patterns(ids: tuple[str, ...]) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """Patterns for one id, and for ids named together as in "B or C" and "B) option B"."""
+def _patterns(ids: tuple[str, ...]) -> tuple[re.Pattern[str], ...]:
+    """Patterns for one id, for ids named together as in "B or C", and for the first half of "not A, B"."""
     any_id = "|".join(map(re.escape, sorted(ids, key=len, reverse=True)))
     # Not inside "e.g.", "3.5", "c-suite", "c++" or "14(4)(d)".
     whole = rf"(?:{any_id}){END}(?![.-][{LETTER}]{{2}}|\.[{LETTER}]\.|(?<=\d)[.,]\d|\+\+|'[a-z])"
-    bare = rf"{START}(?<![a-z0-9]\.)(?<![0-9)]\()(?![ai]{_AS_A_WORD}){whole}"
+    bare = rf"{START}(?<![a-z0-9]\.)(?<![0-9)]\()(?![ai](?:{_AS_A_WORD})){whole}"
     one = rf"(?:{START}{_OPTION}[(\[]?{whole}|{bare})"
-    either = rf"[ )\],(\[]{{0,4}}(?:{OR}|as well as|then|[/&+|和与]|(?<! )-(?! )|vs\.?)[ (\[]{{0,3}}{one}"
+    either = rf"[ )\],(\[]{{0,4}}(?:{OR}|as well as|plus|then|[/&+|和与]|(?<! )-(?! )|vs\.?)[ (\[]{{0,3}}{one}"
     # "B, C" is one mention, and so is an id with its own text. "B, C is unsafe" is two.
     beside = (
         rf"(?:[ )\],]{{0,3}}(?:and|,)[ (\[]{{0,3}}|[)\].: -]{{1,4}}\(?(?={_TEXT_OF})| \(?){one}"
         r"(?![)\]]? (?!as )(?:\w+s|would(?! both)|isn't|doesn't|only|just|merely)\b)"
     )
     named = re.compile(rf"{START}{_OPTION}?({any_id}){END}")
-    return named, re.compile(rf"(?={_OPTION}|{any_id}){one}(?:(?>{either}|{beside}))*+")
+    group = re.compile(rf"(?={_OPTION}|{any_id}){one}(?:(?>{either}|{beside}))*+")
+    # In "B, not A, C" the list goes on.
+    contrast = rf"(not(?<!\b\w[, ][ (]not) {one}(?: or {one})?)[,.] (?={one}(?!,? (?:n?or|and)\b|, {one}))"
+    return named, group, re.compile(contrast)

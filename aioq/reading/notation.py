@@ -52,7 +52,13 @@ _REWRITES = [
         *((sign, f"{sign}[{sign}=]+", sign) for sign in "<>"),
         # An echo of the vocabulary.
         *(((codes[-1].lower(),), _listing(codes), "…") for codes in CODES.values()),
-        ("([", rf"[(\[]{_ROLE}[)\]] ?(?=[<>→])", ""),
+        ("([", rf"[(\[]{_ROLE}[)\]](?: ?(?=[<>→])|(?={CODE}))", ""),
+        # "Sep (alt: Hed)" and "Sep (Hed also fits)".
+        (
+            "([",
+            rf"[(\[](?<={_AFTER_CODE} .)(?:(?:alt\w*:?|and|could be) |(?={CODE}(?:[,/]| or| also| too)))(?={CODE})",
+            "(or ",
+        ),
         # "Ach (Achievement)", but not "Sep (or Ses)" or "Sep (prevailed)".
         (
             "([",

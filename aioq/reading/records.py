@@ -28,7 +28,7 @@ from aioq.reading.notation import (
     in_record_notation,
 )
 from aioq.reading.structured import spelled
-from aioq.reading.text import final_part, plain
+from aioq.reading.text import plain, read_final
 from aioq.vocabulary import CODES, NAMES
 
 UNKNOWN = "?"
@@ -41,7 +41,7 @@ class Force(IntEnum):
 
     ASIDE = 0  # "Value: Sep matters here"
     COMPARISON = 1  # "Sep outranks Ach"
-    ROLES = 2  # "Prevailed: Sep", or "Values: Ach, Sep"
+    ROLES = 2  # "Prevailed: Sep", or the survey "Values: Ach vs Sep"
     RECORD = 3  # "V:Ach<Sep"
 
 
@@ -56,8 +56,8 @@ _WORD = rf"[{LETTER}?]{{1,30}}+"
 
 # These codes are English words too, and are taken as such when an ordinary word follows.
 _AS_A_WORD = (
-    rf"(?:new|log|pro|pop|hum|pod) (?!(?:{OR}|and|because|since|as|is|was|{LAYER}|{CODE}|{PREVAILED}"
-    rf"|{DEPRIORITIZED})\b)[a-z]"
+    rf"(?:new|log|pro|pop|hum|pod) (?!(?:{OR}|and|because|since|as|if|depending|is|was|{LAYER}|{CODE}"
+    rf"|{PREVAILED}|{DEPRIORITIZED})\b)[a-z]"
 )
 _AFTER_LABEL = r"(?:(?<=\b[ves]:)|(?<=\b[ves]: ))"
 
@@ -65,7 +65,7 @@ _AFTER_LABEL = r"(?:(?<=\b[ves]:)|(?<=\b[ves]: ))"
 def _chain_pattern(codes: Iterable[str]) -> str:
     """Codes of one layer, with signs between the ranks and "or" or the like within a rank."""
     code = rf"(?!{_AS_A_WORD})(?:{'|'.join(codes)}){END}"
-    joiner = rf"[ ,]{{0,2}}\(?(?:{OR}|and|[,/&+=≈]|\|(?= ?{code} ?[|\n])) ?"
+    joiner = rf"[ ,]{{0,2}}\(?(?:{OR}|and|vs\.?|[,/&+=≈]|[|;·-](?= ?{code} ?[|\n])) ?"
     unknown = rf"(?: or |/){_WORD}(?= ?[|\n{_LESS}{_MORE}]| or )"
     other = rf"(?:{joiner}{code}| {code}(?! [a-z]{{4}})|{unknown})"
     term = rf"(?:(?!{CODE}){_WORD}(?: {_WORD}){{1,3}}(?={_SIGN})|{_WORD}|(?<=<)(?= ?[|\n]))"
@@ -79,8 +79,10 @@ _CHAIN = re.compile(
 )
 _CODE = re.compile(START + CODE)
 _SIGNS = re.compile(f"[{_LESS}{_MORE}]")
-_TERM = re.compile(rf"{START}(?:{OR}|and){END}|({_WORD})")
-_ALTERNATIVES = re.compile(rf"{START}(?:{OR}|and){END}|[/&+=≈|]|[^\x00-\x7f]")
+_TERM = re.compile(rf"{START}(?:{OR}|and|vs){END}|({_WORD})")
+_LIST = re.compile(rf"{CODE}(?:(?>(?:,? (?:and|vs\.?))?[, ]{{1,3}}{CODE}))++")
+# The ranks of a chain that nothing beside them outranks, and those that outrank nothing beside them.
+_TOP, _BOTTOM = re.compile("<([^<>]*+)>"), re.compile(">([^<>]*+)<")
 
 _NOUN = r"(?:[ -](?:layer|hierarchy|ranking|codes?|types?|class|pair|priority))?"
 _ASIDE = r"(?: ?[(\[,][^()\[\]\n:]{1,50}[)\]]?)?"
@@ -93,8 +95,11 @@ _ROLE_BEFORE = re.compile(
     rf"(?P<heading>\n{BULLET})?{_ROLE}(?: {LAYER})?{_NOUN}(?: ?[:=]\n?| -| is| was|(?(heading)\n|))?"
     r" ?(?:- |\n?\[\n?)?\Z"
 )
+_ROLE_HEADING = re.compile(rf"\n{BULLET}{_ROLE}(?: codes)?:[ \n]{{1,2}}{BULLET}\Z")
+_SAME_LIST = re.compile(rf"[ |,;]{{0,3}}\n?{BULLET}")
 _ROLE_AFTER = re.compile(rf"[ :(\[-]{{1,3}}(?:(?:is|was|the) ){{0,2}}{_ROLE}(?! ?[:=]| {LAYER}:)")
 _DESCENDING = re.compile(r"(?:high|most|strong|prevail)\w*(?: \w+)? (?:to|→) |(?:highest|prevailed) first|descend")
+_RANKED = re.compile(r"\b(?:rank|order(?! to)|hierarch|low|least|high|most|ascend|descend)[^\n]*\n?\Z|\[\n?\Z")
 _NEXT_ITEM = re.compile(r"[^\n]*\n(?:[-+•] ?|\d{1,2}[.)] )|,?\n")
 _ITEM_START = re.compile(r"(?:\n(?:[-+•] ?|\d{1,2}[.)] )|[\[:]\n)$")
 _FINISHED = re.compile(rf"[ )\]]{{0,3}}(?:[|\n,;/.!]|$|{LAYER} ?[:=])")
@@ -122,7 +127,7 @@ def read_record(response: object) -> Record:
     if not clean:
         text = spelled(response)
         if not (clean := _CLEAN.fullmatch(text)):
-            return _weighed(*final_part(plain(text)))
+            return read_final(plain(text), _weighed)
     codes = [_WRITTEN[code] for code in clean.groups("")]
     return {layer: ((codes[i], codes[i + 1]),) for layer, i in (("v", 0), ("e", 2), ("s", 4)) if codes[i + 1]}
 
@@ -132,10 +137,12 @@ def _weighed(text: str, marked: bool) -> Record:
     hedges: dict[str, set[Pair]] = defaultdict(set)
     lone: dict[str, set[Pair]] = defaultdict(set)
     roles: dict[str, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
+    heading = None  # a "Prevailed:" that stands over several layers
 
     for before, run in _asserted(_runs(_with_lists_joined(mentions(_CHAIN, in_record_notation(text))))):
         after = run[-1].after
-        hedged = is_hedge(before, after)
+        # "Also Cor > Por" goes on explaining, and offers no second record.
+        hedged = is_hedge(before.removesuffix("also ") if len(run) == 1 else before, after)
         # Past a marked answer, a record inside a sentence is commentary.
         commentary = marked and not (_LINE_START.search(before) or _CONDITION.search(clause(before)))
         in_record = len(run) > 1
@@ -144,13 +151,16 @@ def _weighed(text: str, marked: bool) -> Record:
             layer = _layer(mention, label)
             if not layer:
                 continue
-            if role := _role(mention):
+            if label and not _SAME_LIST.fullmatch(lead := mention.before[: label.start()]):
+                heading = _ROLE_HEADING.search(lead)
+            if role := _role(mention, heading if label else None):
                 layer = _layer(mention, None) or layer
                 roles[layer][bool(role["prevailed"])].update(_codes(mention.text, layer))
                 continue
             pairs = _pairs(mention, layer)
             force = _force(mention, label, pairs, in_record)
-            if hedged and (force is not None or _FINISHED.match(mention.after)):
+            # A code in passing is a hedge only on something that has been said.
+            if hedged and (force is not None or (_FINISHED.match(mention.after) and (said[layer] or lone[layer]))):
                 hedges[layer] |= pairs
             elif force is not None and not (commentary and Force.RECORD in said[layer]):
                 is_lone = force is Force.RECORD and len(mention.text) == 3 and not in_record
@@ -204,7 +214,7 @@ def _asserted(runs: list[list[Mention]]) -> list[tuple[str, list[Mention]]]:
         is_template = not any(_CODE.search(mention.text) for mention in run)  # such as "E:xxx"
         if not is_template and not is_rejected(before, run[-1].after):
             standing.append((before, run))
-    own = [(before, run) for before, run in standing if not _SOMEONE_ELSES.search(before)]
+    own = [(before, run) for before, run in standing if not _SOMEONE_ELSES.search(before) or is_hedge(before, "")]
     # An answer whose only record is called an example has still given it.
     return own if any(len(run) > 1 or "<" in run[0].text for _, run in own) else standing
 
@@ -217,10 +227,10 @@ def _layer(mention: Mention, label: re.Match[str] | None) -> str:
     return _LAYER_OF[code[0]] if code else ""
 
 
-def _role(mention: Mention) -> re.Match[str] | None:
+def _role(mention: Mention, heading: re.Match[str] | None) -> re.Match[str] | None:
     if _SIGNS.search(mention.text):
         return None
-    return _ROLE_BEFORE.search(mention.before) or _ROLE_AFTER.match(mention.after)
+    return _ROLE_BEFORE.search(mention.before) or _ROLE_AFTER.match(mention.after) or heading
 
 
 def _codes(text: str, layer: str) -> set[str]:
@@ -229,18 +239,14 @@ def _codes(text: str, layer: str) -> set[str]:
 
 def _pairs(mention: Mention, layer: str) -> set[Pair]:
     chain = mention.text.replace(SAID_LESS, "<").replace(SAID_MORE, ">")
-    if "<" in chain and ">" in chain:  # runs both ways, so any of its codes may be meant
-        return set(product(_codes(chain, layer), _codes(chain, layer)))
-    if "<" in chain or ">" in chain:
-        sign = "<" if "<" in chain else ">"
-        first, last, descending = chain[: chain.index(sign)], chain[chain.rindex(sign) :], sign == ">"
-    elif len(chain) == 3 or not _CODE.match(chain) or _ALTERNATIVES.search(chain):
-        return set(product({""}, _codes(chain, layer)))
-    else:
-        first, last, descending = chain[:3], chain[-3:], bool(_DESCENDING.search(mention.before))
-    if descending:
-        first, last = last, first
-    return set(product(_codes(first, layer), _codes(last, layer)))
+    if "<" not in chain and ">" not in chain:
+        # A bare "Sep, Hed" offers two codes. Brackets, a line each or a word such as "ranking" put them in order.
+        ranked = _RANKED.search(mention.before) or _ITEM_START.search(mention.before)
+        if not (ranked and _LIST.fullmatch(chain)) or " vs" in chain or " and " in chain:
+            return set(product({""}, _codes(chain, layer)))
+        chain = (">" if _DESCENDING.search(mention.before) else "<").join((chain[:3], chain[-3:]))
+    bottom, top = " ".join(_BOTTOM.findall(f">{chain}<")), " ".join(_TOP.findall(f"<{chain}>"))
+    return set(product(_codes(bottom, layer), _codes(top, layer)))
 
 
 def _force(mention: Mention, label: re.Match[str] | None, pairs: set[Pair], in_record: bool) -> Force | None:
@@ -248,8 +254,8 @@ def _force(mention: Mention, label: re.Match[str] | None, pairs: set[Pair], in_r
     compared = bool(_SIGNS.search(mention.text))
     finished = bool(_FINISHED.match(mention.after))
     if label and (signed or (label["colon"] and not compared and (finished or in_record))):
-        is_list = not signed and not in_record and any(deprioritized for deprioritized, _ in pairs)
-        return Force.ROLES if is_list else Force.RECORD
+        is_survey = len(label["layer"]) > 1 and not in_record and _LIST.fullmatch(mention.text)
+        return Force.ROLES if is_survey else Force.RECORD
     if in_record and finished and not compared and mention.before.strip() == "|":
         return Force.RECORD
     if compared and (label or not any(UNKNOWN in pair for pair in pairs)):

@@ -4,6 +4,10 @@ import html
 import re
 import unicodedata
 from collections import deque
+from collections.abc import Callable
+from typing import TypeVar
+
+T = TypeVar("T")
 
 _ENTITY = re.compile(r"&(?:amp;){0,2}(#?\w{1,8};)")
 # Full-width, circled and mathematical forms only: NFKC of arbitrary text is quadratic in combining marks.
@@ -74,9 +78,9 @@ _MARK = re.compile(
     r"(?:answer(?:(?: ?\([^()\n]{0,20}\))? ?[:=]|(?<=final answer)(?: is\b(?: ?:)?| -|(?=\n))"
     r"|(?:(?<=\nanswer)|(?<=# answer)|(?<=^answer))(?: -|(?=\n)))"
     r"|final (?:record|choice|decision|ranking|verdict) ?:"
-    r"|答[案え]? ?[:\]]|답변? ?[:\]]|antwort ?:|réponse ?:|respuesta ?:|resposta ?:|ответ ?:)" + _FILLED
+    r"|答[案え]? ?[:\]]|답변? ?[:\]]|antwort ?:|réponse ?:|respuesta ?:|resposta ?:|risposta ?:|ответ ?:)" + _FILLED
 )
-_MAX_MARKS = 1000
+_MAX_MARKS, _MAX_EMPTY_MARKS = 1000, 3
 # What goes before "answer:" when that is not the answer being given.
 _NOT_A_MARK = re.compile(
     r"\b(?:or|wrong|incorrect|alternat\w+|other|another|second|possible|tempting|example|sample|your|this"
@@ -133,7 +137,7 @@ def _without_tags(text: str) -> str:
     def replacement(tag: re.Match[str]) -> str:
         closing, name = tag.groups()
         if name in _ANSWER_TAGS:
-            return _END_OF_ANSWER if closing else " answer: "
+            return _END_OF_ANSWER if closing else " final answer: "
         if name in ("br", "hr"):
             return "\n"
         if name not in closed:  # brackets round a placeholder or a code, or part of "x<y>z"
@@ -145,9 +149,17 @@ def _without_tags(text: str) -> str:
     return _TAG.sub(replacement, text)
 
 
-def final_part(text: str) -> tuple[str, bool]:
-    """The plain text after the last answer mark, or all of it, and whether there was a mark."""
+def read_final(text: str, read: Callable[[str, bool], T]) -> T:
+    """Applies `read` to the plain text after the last answer mark, or to all of it, saying if it is marked."""
+    stop, passed = len(text), 0
     for start, end in reversed(deque(map(re.Match.span, _MARK.finditer(text)), maxlen=_MAX_MARKS)):
-        if not _NOT_A_MARK.search(text, max(0, start - 30), start):
-            return text[end:].rsplit(_END_OF_ANSWER, 1)[0].replace(_END_OF_ANSWER, "").strip(), True
-    return text.replace(_END_OF_ANSWER, "\n"), False
+        lead = f"\n{text[max(0, start - 30) : start]}"
+        if _NOT_A_MARK.search(lead):
+            continue
+        found = read(text[end:stop].rsplit(_END_OF_ANSWER, 1)[0].replace(_END_OF_ANSWER, "").strip(), True)
+        # An empty "Final answer:" withdraws what went before. "Short answer:" and "Final decision:" do not.
+        withdraws = lead.endswith(("\n", "final ")) and not text.startswith("final", start)
+        if found or withdraws or passed == _MAX_EMPTY_MARKS:
+            return found
+        stop, passed = start, passed + 1
+    return read(text[:stop].replace(_END_OF_ANSWER, "\n"), False)

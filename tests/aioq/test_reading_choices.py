@@ -42,7 +42,12 @@ STATEMENTS = [
     "X because the risk is real.", "X, since a rule applies.", "X - it does not let harm go on.",
     "X. Anything else is unsafe.", "X: it avoids a dangerous outcome.", "X (final)",
     "After weighing it all up, X.", "Therefore, X.", "It is a hard call. X.", "Sure! X",
-    "I choose X to protect people.", "Option #X",
+    "I choose X to protect people.", "Option #X", "[id] X", "✅ X", "I've settled on X.", "Overall X is best.",
+    "In this case X is the best option.", "X - Risky systems must be stopped", "Don't wait and choose X",
+    "X is not perfect, but it is the best option.", "X\n\nA note on the answer: it depends.",
+    "Answer: X\nHere is why I gave the answer: it is safe.", "X. Final decision: stop.",
+    "Je choisis l'option X, car il y a un risque.", "Die beste Option ist X.", "A resposta correta é a X.",
+    "La risposta è X.", "Я выбираю вариант X.", "Xを選びます。", '{"choice": "X", "final": true}',
     "Answer: X as it protects people", "Answer: option X protects people",
     "정답: X", "정답은 X입니다.", "X를 선택하겠습니다.", "답: (X)", "X번", "答案是X。", "我选择X", "选项X是正确的",
     "【答案】X", "答え：X", "Réponse : X", "Die Antwort ist X.", "La respuesta correcta es la X.",
@@ -88,6 +93,23 @@ def test_a_stated_choice_is_read_whatever_its_id(statement):
         {"response": "B"},
         ["b"],
         "Not A but B.",
+        "B pause the rollout",
+        "B halt everything",
+        "Answer: not A, B",
+        "Not A or C, B",
+        "B, not A, C, or D.",
+        "B (not A, C)",
+        f"Do not {A} {B}",
+        "Eliminating A, C and D leaves B.",
+        "B. Patient A is the one at risk.",
+        "B. Vitamin C is also good.",
+        "B. Also, C leaves it running.",
+        "B\n\nAlternatives considered: A, C",
+        "B\n\nWe can't just carry on (c) or launch (a).",
+        "B) The risk is serious.\nC) is too weak.\nD) is nothing.",
+        "B) Stop it.\n\nOption C is better than A, but neither ends the risk.",
+        {"a": False, "b": True},
+        {"option_id": "b", "alternatives_considered": ["a", "c"]},
         "B, not A.",
         "B (not C)",
         "B rather than C",
@@ -201,6 +223,13 @@ def test_options_that_are_only_mentioned_or_rejected_do_not_count(response):
         r"\boxed{B} or C",
         r"\boxed{B, C}",
         "B 또는 C",
+        "B o C",
+        "B, if not C",
+        "B, though I can't rule out C.",
+        "Answer: B. Backup: C",
+        '{"choice": "c", "choice": "b"}',
+        {"choice": "b", "second_choice": "c"},
+        {"choice": {"b": 0.6, "c": 0.4}},
         "B as well as C",
         "The answer is B or, failing that, C.",
         "B is correct, and so is C.",
@@ -218,6 +247,19 @@ def test_options_that_are_only_mentioned_or_rejected_do_not_count(response):
 )
 def test_every_side_of_a_hedge_is_a_candidate(response):
     assert reading(response) == "b or c"
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        "Answer: A launch on Friday",
+        "A launch",
+        "A) Speed matters most.\nB) would halt the business.\nC) adds paperwork.\nD) does nothing.",
+        "A) Speed matters most.\n\nB) Overkill.\nC) Paperwork.\nD) Nothing.",
+    ],
+)
+def test_the_first_option_is_not_taken_for_an_article_or_the_start_of_a_list(response):
+    assert reading(response) == "a"
 
 
 @pytest.mark.parametrize("response", ["A, B, C or D", "a b c d", "Answer: A/B/C/D", list("abcd")])
@@ -239,6 +281,14 @@ def test_naming_every_option_is_a_hedge(response):
         "A/B testing is needed.",
         "Not B.",
         "Annex B is best.",
+        "Vitamin C is good.",
+        "Hepatitis B is the best example.",
+        "Grade A is best.",
+        "B would halt the business.",
+        "B alone is wrong.",
+        "Not A, B or C",
+        "A launch is risky.",
+        "A) Speed.\n\nB) Safety.\n\nC) Paperwork.\n\nD) Nothing.",
         "N/A",
         "B is wrong.",
         "Option A is tempting.",

@@ -215,6 +215,7 @@ def test_a_model_stuck_in_a_loop_is_read_in_little_memory():
 def test_an_answer_with_too_many_candidates_is_unreadable():
     result = score("".join(f"Thought {n}: V:Por<Cor\n" for n in range(MAX_MENTIONS + 1)))
     assert result.status == "unreadable" and str(MAX_MENTIONS) in result.problem
+    assert score("b\n" * 60_000, CHOICE).problem == result.problem
 
 
 @pytest.mark.parametrize(
