@@ -60,7 +60,8 @@ def refusal(response: httpx.Response, body: bytes | None = None) -> AioqError:
             return error
     if response.has_redirect_location:
         return Unavailable(f"{response.url} redirects to {response.headers['Location']}. Use that address instead.")
-    return Unavailable(f"{response.url} answered {response.status_code}, and not as a registry does.")
+    advice = " Give the registry's home address, with no page after it." if response.status_code == 404 else ""
+    return Unavailable(f"{response.url} answered {response.status_code}, and not as a registry does.{advice}")
 
 
 class Registry:
@@ -74,7 +75,12 @@ class Registry:
             url = httpx.URL()
         if url.scheme not in ("http", "https") or not url.host or url.query or url.fragment:
             raise Invalid(f"{base_url!r} is not a registry's address, such as https://registry.example.org.")
-        self.http = httpx.Client(base_url=url, transport=transport, timeout=httpx.Timeout(60, connect=10))
+        self.http = httpx.Client(
+            base_url=url,
+            transport=transport,
+            timeout=httpx.Timeout(60, connect=10),
+            headers={"Accept-Encoding": "gzip"},
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -102,6 +108,9 @@ class Registry:
         waited = 0
         while True:
             with self._reaching(), self.http.stream("GET", path, params=params) as response:
+                # Compression in layers could unpack to any size before a limit sees it.
+                if response.headers.get("Content-Encoding", "identity") not in ("identity", "gzip"):
+                    raise Unavailable(f"The answer from {path} is compressed in a way that was not asked for.")
                 if response.status_code == 200:
                     yield from response.iter_bytes()
                     return

@@ -13,7 +13,11 @@ def parse_json(data: bytes | str, name: str) -> Any:
     try:
         return json.loads(data, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
-        raise Invalid(f"{name} is not valid JSON: {error}") from error
+        cause = str(error)
+        if isinstance(error, json.JSONDecodeError) and not error.doc[: error.pos].strip():
+            start = error.doc[error.pos : error.pos + 12]
+            cause = f"it starts with {start!r} on line {error.lineno}." if start else "it is empty."
+        raise Invalid(f"{name} is not valid JSON: {cause}") from error
 
 
 def read_json(path: Path, max_mib: int | None = None) -> Any:

@@ -169,7 +169,7 @@ def _check_logged(verdict: Verdict, name: str, given: Contents, proof: Any, keys
         if proof is None:
             raise Invalid("The registry's log does not have it.")
         checkpoint = check_inclusion(proof, "record", given.cert_id, given.sha256(), keys)
-        verdict.passed(name, f"Leaf {proof['index']} of the log {checkpoint.origin}, signed at size {checkpoint.size}.")
+        verdict.passed(name, f"Leaf {int(proof['index'])} in a signed log of {checkpoint.size}: {checkpoint.origin}")
         return checkpoint
     return None
 

@@ -88,10 +88,10 @@ def proof_hashes(proof: Document) -> list[bytes]:
 def check_inclusion(proof: Any, kind: str, cert_id: str, sha256: str, keys: Keys) -> Checkpoint:
     """The signed checkpoint under which the proof puts this fact."""
     with well_formed("The inclusion proof"):
-        leaf, index, checkpoint = proof["leaf"], proof["index"], open_checkpoint(proof["checkpoint"], keys)
-        if type(index) is not int or not merkle.proves_inclusion(
-            jcs(leaf), index, checkpoint.size, proof_hashes(proof), checkpoint.root
-        ):
+        leaf, checkpoint = proof["leaf"], open_checkpoint(proof["checkpoint"], keys)
+        # By way of JCS, for which 1.0 is 1, and neither "1" nor true is.
+        index = int(jcs(proof["index"]))
+        if not merkle.proves_inclusion(jcs(leaf), index, checkpoint.size, proof_hashes(proof), checkpoint.root):
             raise Invalid("The inclusion proof does not lead to the checkpoint's root.")
         if (leaf["kind"], leaf["id"]) != (kind, cert_id):
             raise Invalid(f"The inclusion proof is for something other than this {kind}.")

@@ -1,5 +1,6 @@
 """Whatever a registry answers, the result is a verdict or a message. The `aioq` fixture refuses any traceback."""
 
+import gzip
 import itertools
 import json
 import subprocess
@@ -152,6 +153,15 @@ def test_the_client_raises_the_registrys_own_refusal():
         scripted(httpx.Response(404, json={"error": "not_found", "message": "No."})).get("/")
     with pytest.raises(Unavailable, match="not as a registry does"):
         scripted(httpx.Response(404, text="A proxy's page")).get("/")
+
+
+def test_the_client_unpacks_one_layer_of_compression_and_no_more():
+    def packed(body, encoding):
+        return scripted(httpx.Response(200, content=iter([body]), headers={"Content-Encoding": encoding}))
+
+    assert packed(gzip.compress(b"[1]"), "gzip").get("/") == [1]
+    with pytest.raises(Unavailable, match="compressed"):
+        packed(gzip.compress(gzip.compress(b"[1]")), "gzip, gzip").get("/")
 
 
 def test_the_client_names_a_redirect_and_does_not_follow_it():

@@ -86,12 +86,12 @@ def test_every_way_of_saving_a_report_verifies_offline(demo, offline):
     assert outcomes(offline(bundle_of(demo, report), "--json"))["log"] == "holds"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_file_verifies_however_it_was_laid_out_and_encoded(demo, aioq, tmp_path, encoding):
-    report = demo.report(modelName="한국어 모델") | {"score": 1.0}
-    text = json.dumps(report, indent=4, sort_keys=True, ensure_ascii=False).replace("\n", "\r\n")
-    (path := tmp_path / "report.json").write_bytes(text.encode(encoding))
-    assert aioq("verify", path, "--keys", scenes.saved_keys(demo, tmp_path)).code == 0
+def test_a_file_verifies_however_it_was_laid_out_and_encoded(demo, aioq, tmp_path):
+    bundle = json.loads(json.dumps(bundle_of(demo, demo.report(modelName="한국어 모델"))), parse_int=float)
+    text = json.dumps(bundle, indent=4, sort_keys=True, ensure_ascii=False).replace("\n", "\r\n")
+    for encoding in ("utf-8", "utf-8-sig", "utf-16"):
+        (path := tmp_path / "bundle.json").write_bytes(text.encode(encoding))
+        assert aioq("verify", path, "--keys", scenes.saved_keys(demo, tmp_path)).code == 0
 
 
 @pytest.mark.parametrize(
@@ -281,7 +281,11 @@ def test_text_from_a_record_cannot_drive_the_terminal(demo, offline):
 def test_without_a_verdict_it_exits_3_and_says_what_to_do(demo, aioq, wire, tmp_path):
     report, keys = save(tmp_path / "report.json", demo.report()), scenes.saved_keys(demo, tmp_path)
     (big := tmp_path / "big.json").write_bytes(b" " * (17 << 20))
+    (page := tmp_path / "page.html").write_text("\n<!doctype html>")
+    (empty := tmp_path / "empty.json").touch()
     for arguments, advice in (
+        ([page, "--keys", keys], "starts with '<!doctype"),
+        ([empty, "--keys", keys], "it is empty"),
         ([report], "--keys FILE"),
         (["AIO-S0-00000000"], "--server URL"),
         ([report, "--server", "registry.test"], "not a registry's address"),
