@@ -103,6 +103,9 @@ class Measurement:
         settings = replace(saved, **self.given)
         settings.check()
         if settings.max_tokens != saved.max_tokens and not settings.baseline:
+            sittings = [sitting for sittings in folder.rounds(saved) for sitting in sittings]
+            if any(sitting.has(SUBMISSION) and not sitting.has(RESULT) for sitting in sittings):
+                raise Invalid("Answers under the old limit are waiting to be submitted. Leave out --max-tokens.")
             self.screen.say("The token limit has changed, so a paper that is still open is asked again in full.")
         return settings
 

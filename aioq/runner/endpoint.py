@@ -58,7 +58,9 @@ class Endpoint:
             raise Unavailable(f"The probe of {self.address.shown} failed: {reply.fault}\n{self._advice(reply)}".strip())
 
     def _refused(self, reply: Reply, parameter: str) -> bool:
-        return reply.outcome == "failed" and parameter in self.parameters and parameter in str(reply.raw)
+        # Not a 402 or 429, which may name the limit as a way to spend less.
+        malformed = reply.outcome == "failed" and reply.status in (200, 400, 422)
+        return malformed and parameter in self.parameters and parameter in str(reply.raw)
 
     def _advice(self, reply: Reply) -> str:
         if reply.status in (401, 403):
@@ -67,7 +69,7 @@ class Endpoint:
             return "If this model takes no temperature, leave out --temperature."
         if self._refused(reply, self._limit_name):
             return "Change --max-tokens, or leave it out."
-        return "" if reply.status in (429, 400) else "Check --model, and --base-url, which usually ends in /v1."
+        return "" if reply.status in (400, 402, 429) else "Check --model, and --base-url, which usually ends in /v1."
 
     async def ask(self, prompt: str, *, probing: bool = False) -> Reply:
         """Tries again after a passing fault, and never after an answer."""

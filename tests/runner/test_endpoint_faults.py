@@ -58,6 +58,7 @@ def test_how_a_reply_is_taken(status, body, outcome, text):
         (error(404, "No such model"), "Check --model"),
         (error(400, "Unsupported value: 'temperature'"), "leave out --temperature"),
         (error(400, "max_tokens is too large"), "Change --max-tokens"),
+        (error(402, "Add credit, or use fewer max_tokens"), "Add credit"),
         (error(200, "No credit \x1b[2J"), r"No credit \x1b[2J"),
         ((200, b"<html>Welcome</html>"), "not a chat completion"),
     ],

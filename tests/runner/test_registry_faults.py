@@ -30,7 +30,8 @@ def test_a_waiting_submission_needs_no_endpoint_and_keeps_its_conditions(user, c
     assert (ended.code, r"Down \x1b[2J" in ended.err, "--resume" in ended.json["resume"]) == (1, True, True)
     relay.quirk = lambda request: None
     chat.requests.clear()
-    report = user.resumes("--max-tokens", 99).report
+    assert "Leave out --max-tokens" in user.resumes("--max-tokens", 99).err
+    report = user.resumes().report
     assert (report["conditions"]["runner"]["maxTokens"], chat.requests) == (50, [])
     relay.requests.clear()
     assert (user.resumes().report, relay.posts(SUBMIT)) == (report, [])
