@@ -91,13 +91,17 @@ def _field(name: str, schema: Document, required: bool | None) -> Document:
 
 
 def _type(schema: Document) -> SafeString:
+    return format_html_join(" or ", "{}", ([words] for words in dict.fromkeys(_alternatives(schema))))
+
+
+def _alternatives(schema: Document) -> list[str]:
     if "$ref" in schema:
-        return format_html('<a href="#schema-{0}">{0}</a>', schema["$ref"].rpartition("/")[2])
+        return [format_html('<a href="#schema-{0}">{0}</a>', schema["$ref"].rpartition("/")[2])]
     if options := schema.get("oneOf") or schema.get("anyOf") or schema.get("allOf"):
-        return format_html_join(" or ", "{}", ([words] for words in dict.fromkeys(map(_type, options))))
+        return [words for option in options for words in _alternatives(option)]
     if values := schema.get("enum", [schema["const"]] if "const" in schema else []):
-        return format_html_join(" or ", "<code>{}</code>", ([json.dumps(value)] for value in values))
+        return [format_html("<code>{}</code>", json.dumps(value)) for value in values]
     kind = schema.get("type", "any")
     if kind == "array":
-        return format_html("list of {}", _type(schema.get("items", {})))
-    return format_html_join(" or ", "{}", ([each] for each in (kind if isinstance(kind, list) else [kind])))
+        return [format_html("list of {}", _type(schema.get("items", {})))]
+    return kind if isinstance(kind, list) else [kind]

@@ -1,8 +1,8 @@
 """A record's page. It lives here because it shows the pack and the reference range beside the record."""
 
-import json
 from contextlib import suppress
 
+import orjson
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -59,7 +59,7 @@ def _signed_record(record: Record) -> Document:
         "leaf": leaf,
         "others": [row_of(other) for other in others[:SHOWN_OTHERS]],
         "more_others": len(others) > SHOWN_OTHERS,
-        "json": json.dumps(record.signed, indent=2, ensure_ascii=False),
+        "json": orjson.dumps(record.signed, option=orjson.OPT_INDENT_2).decode(),
     }
 
 

@@ -29,11 +29,13 @@ def pack(request: HttpRequest, id: str) -> HttpResponse:
     except NotFound as error:
         raise Http404 from error
     retired = published_retired(found.pk, timezone.now())
-    notes = version.extra.get("notes") or []
+    # A pack file may give these in any shape.
+    notes, norm = version.extra.get("notes") or [], version.extra.get("sourceNorm")
     context = {
         "pack": documents.pack_summary(found, version),
         "version": version,
         "notes": notes if isinstance(notes, list) else [notes],
+        "norm": norm if isinstance(norm, dict) else {"title": norm},
         "provisions": list(version.provisions.all()),
         "epoch": found.epoch_id and load_bank(found.epoch_id).epoch,
         "epochs": list(found.epochs.select_related("version").defer(*Epoch.BULKY).order_by("-number")[:SHOWN_EPOCHS]),

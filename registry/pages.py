@@ -36,7 +36,7 @@ def registry(request: HttpRequest) -> HttpResponse:
     if cert_id := checking.id_in(filters.get("q", "")):
         with suppress(NotFound):
             return redirect(documents.find_record(cert_id))
-    context = {
+    context: Document = {
         "q": filters.get("q", ""),
         "pack": filters.get("pack", ""),
         "selects": [(name, label, options, filters.get(name, "").lower()) for name, label, options in CHOICES],
