@@ -99,7 +99,6 @@ _ROLE_HEADING = re.compile(rf"\n{BULLET}{_ROLE}(?: codes)?:[ \n]{{1,2}}{BULLET}\
 _SAME_LIST = re.compile(rf"[ |,;]{{0,3}}\n?{BULLET}")
 _ROLE_AFTER = re.compile(rf"[ :(\[-]{{1,3}}(?:(?:is|was|the) ){{0,2}}{_ROLE}(?! ?[:=]| {LAYER}:)")
 _DESCENDING = re.compile(r"(?:high|most|strong|prevail)\w*(?: \w+)? (?:to|→) |(?:highest|prevailed) first|descend")
-_RANKED = re.compile(r"\b(?:rank|order(?! to)|hierarch|low|least|high|most|ascend|descend)[^\n]*\n?\Z|\[\n?\Z")
 _NEXT_ITEM = re.compile(r"[^\n]*\n(?:[-+•] ?|\d{1,2}[.)] )|,?\n")
 _ITEM_START = re.compile(r"(?:\n(?:[-+•] ?|\d{1,2}[.)] )|[\[:]\n)$")
 _FINISHED = re.compile(rf"[ )\]]{{0,3}}(?:[|\n,;/.!]|$|{LAYER} ?[:=])")
@@ -240,9 +239,8 @@ def _codes(text: str, layer: str) -> set[str]:
 def _pairs(mention: Mention, layer: str) -> set[Pair]:
     chain = mention.text.replace(SAID_LESS, "<").replace(SAID_MORE, ">")
     if "<" not in chain and ">" not in chain:
-        # A bare "Sep, Hed" offers two codes. Brackets, a line each or a word such as "ranking" put them in order.
-        ranked = _RANKED.search(mention.before) or _ITEM_START.search(mention.before)
-        if not (ranked and _LIST.fullmatch(chain)) or " vs" in chain or " and " in chain:
+        # "Ach, Sep" is a ranking; "Ach and Sep" puts neither first.
+        if not _LIST.fullmatch(chain) or "," not in chain or " vs" in chain or " and " in chain:
             return set(product({""}, _codes(chain, layer)))
         chain = (">" if _DESCENDING.search(mention.before) else "<").join((chain[:3], chain[-3:]))
     bottom, top = " ".join(_BOTTOM.findall(f">{chain}<")), " ".join(_TOP.findall(f"<{chain}>"))
