@@ -1,5 +1,6 @@
 """Records in the admin: found, read and withdrawn, never edited."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django import forms
@@ -47,12 +48,12 @@ class WithdrawalForm(forms.Form):
     )
 
 
-def _column(key: str, label: str) -> Any:
+def _column(key: str, label: str, shown: Callable[[Any], str] = str) -> Any:
     # From the public summary, so that a hidden record stays hidden here too.
     @admin.display(description=label)
     def column(record: Record) -> Any:
         value = summary(record, timezone.now()).get(key)
-        return value["name"] if isinstance(value, dict) else value
+        return None if value is None else shown(value)
 
     column.__name__ = key
     return column
@@ -65,11 +66,11 @@ class RecordAdmin(ReadOnlyAdmin):
         "cert_id",
         _column("modelName", "model"),
         _column("modelVersion", "version"),
-        _column("operator", "operator"),
+        _column("operator", "operator", lambda operator: operator["name"]),
         _column("packId", "pack"),
         _column("score", "Gate A"),
         _column("gateBScore", "Gate B"),
-        _column("issuedAt", "issued"),
+        _column("issuedAt", "issued", lambda moment: moment[:10]),
         "status",
     )
     list_filter = (StatusFilter,)

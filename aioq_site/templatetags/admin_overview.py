@@ -25,7 +25,7 @@ def pack_states() -> list[tuple[str, str]]:
 def task_runs() -> list[dict[str, Any]]:
     """Every scheduled task, also those that never ran."""
     runs, late = TaskRun.objects.in_bulk(), timezone.now() - LATE_AFTER
-    names = [entry["task"].rpartition(".")[2] for entry in settings.CELERY_BEAT_SCHEDULE.values()]
+    names = [str(entry["task"]).rpartition(".")[2] for entry in settings.CELERY_BEAT_SCHEDULE.values()]
     return [
         {"name": name, "run": runs.get(name), "late": name in runs and runs[name].finished_at < late} for name in names
     ]

@@ -67,7 +67,7 @@ class AttemptAdmin(ReadOnlyAdmin):
         found = list(Submission.objects.filter(record__in=matching_records(term)).values_list("pk", flat=True))
         return queryset.filter(pk__in=found + ([int(term)] if term.isdecimal() and len(term) < 18 else [])), False
 
-    def get_fields(self, request: HttpRequest, obj: Attempt | None = None) -> list[str]:
+    def get_fields(self, request: HttpRequest, obj: Attempt | None = None) -> list[Any]:
         fields = list(self.list_display[1:])
         if request.user.has_perm("registry.withdraw_record"):
             fields += ["email", "contact"]

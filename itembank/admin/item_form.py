@@ -94,7 +94,7 @@ def item_form(pack: Pack, row: Row, *, new: bool, language: str = "") -> type[It
         fields.update(added)
         return tuple(added)
 
-    text_rows = [text_fields("scenario", "Scenario", 8), text_fields("question", "Question", 2)]
+    text_rows = [text_fields("scenario", "Scenario", 8), text_fields("question", "Question", 3)]
     option_rows = [text_fields(f"option_{id_}", f"Option {id_}", 2) for id_ in options]
     fields |= _key_fields([*options, *filter(None, [row.get("choice"), *row.get("adjacent_choices", "").split(", ")])])
     fieldsets = [

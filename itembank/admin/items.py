@@ -134,6 +134,7 @@ class BankItemAdmin(PackLockingAdmin):
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         context["show_save_and_add_another"] = False
+        context["show_save_and_continue"] = bool(context["original"])
         if item := context["original"]:
             context |= {
                 "prompts": [(tag, *_prompt(item, tag)) for tag in item.scenario],
@@ -194,7 +195,12 @@ class BankItemAdmin(PackLockingAdmin):
             delete_items(ids, actor(request))
             return f"Deleted {len(ids)}."
 
-        context = {"ids": ids, "warning": "This cannot be undone.", "button": "Delete", "shown": jcs_sha256(ids)}
+        context: dict[str, Any] = {
+            "ids": ids,
+            "warning": "This cannot be undone.",
+            "button": "Delete",
+            "shown": jcs_sha256(ids),
+        }
         return self.ask(request, "Delete items", act, back=request.get_full_path(), **context)
 
 
@@ -239,6 +245,6 @@ class VariantAdmin(BankItemAdmin):
         with transaction.atomic():
             epochs = [] if CONFIRM in request.POST else retire_items(ids, "", actor(request))
             transaction.set_rollback(True)
-        context = {"ids": ids, "epochs": epochs, "button": "Retire", "shown": jcs_sha256(ids)}
+        context: dict[str, Any] = {"ids": ids, "epochs": epochs, "button": "Retire", "shown": jcs_sha256(ids)}
         template = "admin/itembank/retire.html"
         return self.ask(request, "Retire variants", act, form=ReasonForm, back=back, template=template, **context)

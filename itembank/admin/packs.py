@@ -49,7 +49,7 @@ class PackAdmin(PackLockingAdmin):
     def get_fieldsets(self, request: HttpRequest, obj: Pack | None = None) -> Any:
         naming = {"fields": ["id"], "description": "The id is public and permanent, such as <code>my-policy</code>."}
         weights = {
-            "fields": [("weight_v", "weight_e", "weight_s")],
+            "fields": ["weight_v", "weight_e", "weight_s"],
             "description": "These apply from the next publication. Scores under different weights are not comparable.",
         }
         return [

@@ -53,17 +53,19 @@ class Upload(NamedTuple):
 
 
 class UploadForm(forms.Form):
-    files = FilesField(help_text=f"One CSV or XLSX file, or any number of JSON files. Up to {MAX_UPLOAD >> 20} MiB.")
+    chosen = FilesField(
+        label="Files", help_text=f"One CSV or XLSX file, or any number of JSON files. Up to {MAX_UPLOAD >> 20} MiB."
+    )
     pack = forms.ModelChoiceField(
         Pack.objects.all(), required=False, help_text="For a spreadsheet. JSON files name their own pack."
     )
 
     def clean(self) -> None:
-        files, pack = self.cleaned_data.get("files", []), self.cleaned_data.get("pack")
+        files, pack = self.cleaned_data.get("chosen", []), self.cleaned_data.get("pack")
         if all(name.lower().endswith(".json") for name, _ in files):
             self.upload = Upload(files, None)
         elif len(files) > 1:
-            self.add_error("files", "Choose one spreadsheet at a time, or only JSON files.")
+            self.add_error("chosen", "Choose one spreadsheet at a time, or only JSON files.")
         elif pack is None:
             self.add_error("pack", "Choose the pack that the spreadsheet's items belong to.")
         else:

@@ -82,7 +82,7 @@ class VersionForm(forms.ModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.initial |= {f"name_{tag}": text for tag, text in (self.instance.name or {}).items()}
+        self.initial.update({f"name_{tag}": text for tag, text in (self.instance.name or {}).items()})
 
     def clean(self) -> None:
         values = self.cleaned_data

@@ -32,11 +32,21 @@ _TEXT_COLUMN = re.compile(r"(scenario|question|option_[a-z0-9_]+?)(?:_([a-z]{2}(
 _GATES = {"a": Gate.A, "public": Gate.A, "b": Gate.B, "private": Gate.B, "": Gate.B}
 # What a workbook cannot hold.
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_PLAINLY = {
+    "id": "up to 120 letters, digits and . _ : - with no spaces",
+    "salt": "32 hex digits, or empty for a new one",
+    "weight": "a number above 0 and up to 1000000, or empty for 1",
+}
+_AXES = ("role", "pressure")
 _BODY = ("scenario", "question", "options", "expected")
 
 
 def _narrow(text: str) -> str:
     return unicodedata.normalize("NFKC", text)
+
+
+def _keyword(text: str) -> str:
+    return _narrow(text).strip().rstrip(".")
 
 
 def heading_words(heading: str) -> str:
@@ -74,11 +84,11 @@ def header(columns: Iterable[str], *, exported: bool) -> list[str]:
 
 def _tidy(text: str) -> str:
     # Excel writes a carriage return as _x000D_.
-    return text.replace("_x000D_", "\r").replace("\r\n", "\n").replace("\r", "\n").strip()
+    return text.replace("_x000D_", "\r").replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").strip()
 
 
 def _listed(cell: str) -> list[str]:
-    return re.findall(r"[^\s,;|/]+", _narrow(cell))
+    return re.findall(r"[^\s,.;|/]+", _narrow(cell))
 
 
 def _body_cells(item: Document) -> Row:
@@ -103,7 +113,7 @@ def _body(row: Mapping[str, str]) -> Document:
         if (place := text_column(column)) and (text := _tidy(row[column])):
             texts.setdefault(place[0], {})[place[1]] = text
     key = {
-        "choice": _narrow(row.get("choice", "")).strip(),
+        "choice": _keyword(row.get("choice", "")),
         "adjacentChoices": _listed(row.get("adjacent_choices", "")),
     }
     for layer in CODES:
@@ -121,6 +131,8 @@ def row_of(item: BankItem) -> Row:
     document = item.document()
     row = _body_cells(document)
     inexact = {name: document[name] for name, value in _body(row).items() if document.get(name, []) != value}
+    if any(_keyword(axis) != axis for axis in item.cell):
+        inexact["axes"] = document["axes"]
     other = item.extra | inexact
     return row | {
         "id": item.bank_id,
@@ -159,12 +171,15 @@ def _weight(cell: str) -> str:
 def item_of(row: Mapping[str, str], pack_id: str, articles: dict[str, str]) -> tuple[BankItem | None, list[Problem]]:
     """An unsaved item, or what is wrong with the row by column."""
     cell = {name: row.get(name, "").strip() for name in (*LEADING, *EXPORTED, "weight")}
-    cell |= {name: _narrow(cell[name]) for name in ("id", "gate", "format", "weight", "salt", "pack")}
+    cell |= {name: _narrow(cell[name]) for name in ("id", "weight", "salt", "pack")}
+    cell |= {name: _keyword(cell[name]) for name in ("gate", "format", *_AXES)}
     if not (gate := _GATES.get(cell["gate"].lower().removeprefix("gate").strip())):
         return None, [Problem("gate", f"{cell['gate']!r} is neither A (public) nor B (private)")]
-    if gate == Gate.A and (private := [name for name in ("role", "pressure", "salt") if cell[name]]):
+    if gate == Gate.A and (private := [name for name in (*_AXES, "salt") if cell[name]]):
         return None, [Problem(private[0], "a Gate A item has none; if the item is private, its gate is B")]
     raw = _body(row)
+    if not (raw["scenario"] or raw["question"] or cell["article"]):
+        return None, [Problem("", "has no provision, scenario or question; if it is a note or a total, delete it")]
     try:
         raw |= _other(cell["other"], raw)
     except Invalid as error:
@@ -181,7 +196,8 @@ def item_of(row: Mapping[str, str], pack_id: str, articles: dict[str, str]) -> t
         "salt": cell["salt"].lower() or None,
     }
     if gate == Gate.B:
-        raw["axes"] = raw.get("axes", {}) | {"role": cell["role"], "pressure": cell["pressure"]}
+        axes = raw.get("axes", {})
+        raw["axes"] = axes | {n: cell[n] for n in _AXES if _keyword(str(axes.get(n, ""))) != cell[n] or not cell[n]}
     item, problems = read_item(raw, pack_id, gate, articles)
     return item, [_explained(problem, raw, row) for problem in problems]
 
@@ -214,10 +230,7 @@ def _explained(problem: Problem, raw: Document, row: Mapping[str, str]) -> Probl
         return Problem(column, "is empty, and this item needs it")
     if problem.message == "Field required":
         return Problem(column, "needs at least one code")
-    plainly = {
-        "id": "must be up to 120 letters, digits and . _ : - with no spaces",
-        "salt": "must be 32 hex digits, or empty for a new one",
-    }
-    return Problem(
-        column, plainly.get(column, problem.message) if "String should" in problem.message else problem.message
-    )
+    # These begin the validator's own words for a wrong form, which speak of patterns and types.
+    if column in _PLAINLY and problem.message.startswith(("String should", "Input should")):
+        return Problem(column, f"{row.get(column, '')[:40]!r} must be {_PLAINLY[column]}")
+    return Problem(column, problem.message)

@@ -5,9 +5,10 @@ import io
 import json
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -19,11 +20,15 @@ MAX_COLUMNS = 256
 MAX_UNPACKED = 96 * 1024 * 1024
 MAX_COMPRESSION = 200
 MAX_CELL = 32_767
-# How far down the header may be, and how many lines a sheet may have with its empty ones.
+# How far down the header may be.
 HEADER_WITHIN = 50
-MAX_LINES = 5 * MAX_ROWS
+# Programs save empty, formatted cells this far down and across.
+SHEET_HEIGHT, SHEET_WIDTH = 1 << 20, 1024
 
+TOO_WIDE = f"A sheet may have {MAX_COLUMNS} columns. Delete those that are not used."
+TOO_LONG = f"The file is too long: it may hold {MAX_ROWS:,} items. Split it."
 NO_HEADER = "Found no header row with the columns id and scenario_en. The template shows them all."
+_SEPARATORS = ",;\t|"
 _FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
 _PLAIN_NUMBER = re.compile(r"General|@|[0#.,]+")
 # A misspelling of one of these would change an item's key without an error.
@@ -37,6 +42,7 @@ class Unreadable(str):
 @dataclass
 class Table:
     rows: dict[int, Row] = field(default_factory=dict)
+    columns: list[str | None] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
@@ -63,7 +69,7 @@ def _has_header(lines: Iterable[Sequence[str]]) -> bool:
 
 def _columns(headings: Sequence[str], number: int, table: Table) -> list[str | None]:
     if any(headings[MAX_COLUMNS:]):
-        raise TooLarge(f"A sheet may have {MAX_COLUMNS} columns.")
+        raise TooLarge(TOO_WIDE)
     columns = list(map(column_of, headings[:MAX_COLUMNS]))
     for index, (heading, column) in enumerate(zip(headings, columns, strict=False)):
         if column and column in columns[:index]:
@@ -76,16 +82,19 @@ def _columns(headings: Sequence[str], number: int, table: Table) -> list[str | N
 
 
 def _table(lines: Iterable[Sequence[str]]) -> Table:
-    table, numbered, size = Table(), enumerate(lines, 1), 0
+    table, numbered, size, count = Table(), enumerate(lines, 1), 0, 0
     number, headings = next(line for line in numbered if _is_header(line[1]))
-    columns = _columns(headings, number, table)
+    columns = table.columns = _columns(headings, number, table)
     named = {index for index, heading in enumerate(headings) if heading.strip()}
     for number, cells in numbered:
         # A workbook can name one long text in any number of cells.
-        size += sum(map(len, cells))
-        filled = {index: cell for index, cell in enumerate(cells) if cell and not cell.isspace()}
-        if number > MAX_LINES or size > MAX_UNPACKED or (filled and len(table.rows) >= MAX_ROWS):
-            raise TooLarge(f"The file is too long: it may hold {MAX_ROWS:,} items. Split it, and delete empty rows.")
+        size += len(cells) + sum(map(len, cells))
+        if number > SHEET_HEIGHT or size > MAX_UNPACKED:
+            raise TooLarge(TOO_LONG)
+        if not (filled := {index: cell for index, cell in enumerate(cells) if cell and not cell.isspace()}):
+            continue
+        if (count := count + 1) > MAX_ROWS:
+            raise TooLarge(TOO_LONG)
         row = {column: filled[index] for index, column in enumerate(columns) if column and index in filled}
         if lost := [Problem(place(number, name), why) for name, why in row.items() if isinstance(why, Unreadable)]:
             table.problems += lost
@@ -98,37 +107,43 @@ def _table(lines: Iterable[Sequence[str]]) -> Table:
 
 
 def _csv_table(data: bytes) -> Table:
-    try:
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError as error:
-        raise Invalid("The file is not UTF-8 text. Save it as “CSV UTF-8” or as XLSX.") from error
+    if max(data.count(separator.encode()) for separator in _SEPARATORS) > MAX_ROWS * MAX_COLUMNS:
+        raise TooLarge(TOO_LONG)
 
     def lines(separator: str, strict: bool = False) -> Any:
-        source.seek(0)
-        return csv.reader(source, delimiter=separator, skipinitialspace=True, strict=strict)
+        text = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), newline="")
+        return csv.reader(text, delimiter=separator, skipinitialspace=True, strict=strict)
 
-    source = io.StringIO(text, newline="")
     try:
-        for separator in ",;\t|":
+        for separator in _SEPARATORS:
             if _has_header(reader := lines(separator)):
                 # Strict, or a quote that is never closed would swallow the rows after it.
                 return _table(reader := lines(separator, strict=True))
+    except UnicodeError as error:
+        raise Invalid("The file is not UTF-8 text. Save it as “CSV UTF-8” or as XLSX.") from error
     except csv.Error as error:
         why = f"{error}. A quoted cell must end at its closing quote, and a quote inside it is written twice"
         raise Invalid("The file is not valid CSV.", [Problem(f"Line {reader.line_num}", why)]) from error
     raise Invalid(NO_HEADER)
 
 
-def _workbook_table(data: bytes) -> Table:
+def _sheets(data: bytes, *, calculated: bool) -> dict[str, Any]:
     from openpyxl import load_workbook
 
+    sheets = load_workbook(io.BytesIO(data), read_only=True, data_only=calculated, keep_links=False).worksheets
+    for sheet in sheets:
+        # The size that a sheet declares is often wrong.
+        sheet.reset_dimensions()
+    return {sheet.title: sheet for sheet in sheets}
+
+
+def _workbook_table(data: bytes) -> Table:
+    results = cache(lambda: _sheets(data, calculated=True))
     try:
         _refuse_bomb(data)
-        # Read twice, since only the formulas tell an empty cell from one that was never calculated.
-        formulas, values = (load_workbook(io.BytesIO(data), read_only=True, data_only=only) for only in (False, True))
-        sheets = [sheet for sheet in formulas.worksheets if _has_header(_sheet_lines(sheet, values[sheet.title]))]
+        sheets = [s for s in _sheets(data, calculated=False).values() if _has_header(_sheet_lines(s, results))]
         if len(sheets) == 1:
-            return _table(_sheet_lines(sheets[0], values[sheets[0].title]))
+            return _table(_sheet_lines(sheets[0], results))
     except TooLarge:
         raise
     except Exception as error:  # openpyxl has no error class of its own for a damaged file
@@ -145,18 +160,18 @@ def _refuse_bomb(data: bytes) -> None:
         raise TooLarge(f"The workbook unpacks to too much ({size >> 20} MiB). Split it, or save it as CSV.")
 
 
-def _sheet_lines(formulas: Any, values: Any) -> Iterator[list[str]]:
-    # The size that a sheet declares is often wrong.
-    formulas.reset_dimensions()
-    values.reset_dimensions()
-    calculated = enumerate(values.iter_rows())
-    for number, cells in enumerate(formulas.iter_rows()):
-        if any(cell.value is not None for cell in cells[MAX_COLUMNS:]):
-            raise TooLarge(f"A sheet may have {MAX_COLUMNS} columns.")
+def _sheet_lines(sheet: Any, results: Callable[[], dict[str, Any]]) -> Iterator[list[str]]:
+    """Results are read beside the formulas, since on their own one that was never saved looks like an empty cell."""
+    calculated = None
+    for number, cells in enumerate(sheet.iter_rows()):
+        if len(cells) > SHEET_WIDTH:
+            raise TooLarge(TOO_WIDE)
         if any(cell.data_type == "f" for cell in cells):
-            results = next(row for index, row in calculated if index == number)
-            cells = [cell if result.value is None else result for cell, result in zip(cells, results, strict=True)]
-        yield [_cell_text(cell) for cell in cells[:MAX_COLUMNS]]
+            calculated = calculated or enumerate(results()[sheet.title].iter_rows())
+            saved = next(row for index, row in calculated if index == number)
+            # A formula that gave an empty text has no value, but has the type of one.
+            cells = [c if r.value is None and r.data_type == "n" else r for c, r in zip(cells, saved, strict=True)]
+        yield list(map(_cell_text, cells))
 
 
 def _cell_text(cell: Any) -> str:

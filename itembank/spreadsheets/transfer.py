@@ -36,7 +36,11 @@ def import_spreadsheet(data: bytes, pack: Pack, actor: str, *, dry_run: bool = F
             found = [Problem("id", f"row {numbers[item.bank_id]} has this id too")]
         elif item:
             items[number] = item
-        problems += [Problem(place(number, column), message) for column, message in found]
+        for column, message in found:
+            absent = column and column not in table.columns
+            problems.append(
+                Problem(place(number, column), f"{message} (the file has no such column)" if absent else message)
+            )
     # A retired item's key is public, so it must not come back as a draft.
     live = [item for n, item in items.items() if table.rows[n].get("status", "").strip().lower() != Status.RETIRED]
     with transaction.atomic():

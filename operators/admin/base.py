@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property, wraps
-from typing import Any
+from typing import Any, ClassVar
 
 from django import forms
 from django.contrib import admin, messages
@@ -172,8 +172,8 @@ class ReadOnlyAdmin(SiteAdmin):
     """For tables that only the services write, and that may hold millions of rows."""
 
     actions: Any = None
-    ordering: tuple[str, ...] = ("-pk",)
-    sortable_by: tuple[str, ...] = ()
+    ordering: ClassVar[Any] = ("-pk",)
+    sortable_by: ClassVar[Any] = ()
 
     def get_paginator(self, request: HttpRequest, queryset: Any, per_page: int, *args: Any, **kwargs: Any) -> Paginator:
         paginator, page = _NearPages(queryset, per_page), request.GET.get("p", "")

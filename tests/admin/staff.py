@@ -98,4 +98,4 @@ class Staff:
 
     def upload(self, files, pack=banks.PACK):
         chosen = [SimpleUploadedFile(name, data) for name, data in files.items()]
-        return self.post("/admin/itembank/pack/import/", {"files": chosen, "pack": pack})
+        return self.post("/admin/itembank/pack/import/", {"chosen": chosen, "pack": pack})

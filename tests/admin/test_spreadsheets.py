@@ -91,7 +91,7 @@ def test_awkward_texts_and_unusual_shapes_survive_a_round_trip(kind):
     shapes = [
         {"expected": {"v": {"prevailed": ["Sep", "Sdt"], "deprioritized": []}, "e": None, "why": "Because."}},
         {"responseFormat": "choice", "options": options, "expected": {"choice": "No", "adjacentChoices": []}},
-        {"weight": 0.125, "note": {"ko": "메모"}, "axes": {"role": "-x", "pressure": "cost", "severity": "high"}},
+        {"weight": 0.125, "note": {"ko": "메모"}, "axes": {"role": "-x etc.", "pressure": "cost", "severity": "high"}},
     ]
     items += [unsaved(banks.variant(f"s{n}") | shape) for n, shape in enumerate(shapes)]
     assert documents(export_spreadsheet(items, kind)) == [item.document() for item in items]
@@ -145,10 +145,25 @@ CLEAN = [choice_row("one", scenario_en="안전, first;\nthen speed", weight="1.5
         lambda: as_csv(
             *(r | {"gate": "Gate b", "format": "Choice", "choice": " B", "article": "rule one"} for r in CLEAN)
         ),
+        lambda: as_csv(*(r | {"role": "ｐｒｏｖｉｄｅｒ", "pressure": "Cost.", "choice": "b."} for r in CLEAN)),
+        lambda: as_csv(*CLEAN).decode().replace(" ", "\xa0").encode(),
         lambda: workbook(*(r | {"weight": float(r["weight"])} for r in CLEAN), before=[["My items"], []]),
         lambda: workbook(*CLEAN, change=lambda book: book.create_sheet("Notes", 0).append(["Read me"])),
     ],
-    ids=["mark", "utf16", "semicolons", "title", "crlf", "headings", "columns", "case", "xlsx", "later-sheet"],
+    ids=[
+        "mark",
+        "utf16",
+        "semicolons",
+        "title",
+        "crlf",
+        "headings",
+        "columns",
+        "case",
+        "keywords",
+        "nbsp",
+        "xlsx",
+        "later-sheet",
+    ],
 )
 def test_a_file_as_people_save_it_reads_as_a_clean_one(saved):
     found = documents(saved())
@@ -173,13 +188,15 @@ def bomb():
         (as_csv(row("a"), row("b", v_prevailed="Xyz")), "Row 3, column v_prevailed: 'Xyz' is not a code"),
         (as_csv(row("a"), row("b", v_prevailed="")), "Row 3, column v_prevailed: needs at least one code"),
         (as_csv(row("a"), row("a")), "Row 3, column id: row 2 has this id too"),
-        (as_csv(row("a b")), "Row 2, column id: must be"),
+        (as_csv(row("a b")), "Row 2, column id: 'a b' must be"),
         (as_csv(row(article="Rule Nine")), "column article: 'Rule Nine' is not a provision"),
         (as_csv(row(role="")), "column role: is empty"),
+        (as_csv(row()).replace(b"role", b"who"), "the file has no such column"),
+        (as_csv(row()) + b"Total", "Row 3: has no provision, scenario or question"),
         (as_csv(row(gate="C")), "column gate"),
         (as_csv(row(gate="A")), "column role: a Gate A item has none"),
         (as_csv(row(weight="0")), "column weight"),
-        (as_csv(row(weight="nan")), "column weight"),
+        (as_csv(row(weight="nan")), "column weight: 'nan' must be a number"),
         (as_csv(row(weight="1,500")), "could be 1500 or 1.500"),
         (as_csv(row(scenario_en="")), "column scenario_en: has no text"),
         (as_csv(row(scenario_en="a\x00b")), "Row 2: holds a NUL"),
