@@ -2,6 +2,7 @@
 
 from functools import cache
 from http import HTTPStatus
+from threading import Lock
 from typing import Any
 
 import orjson
@@ -14,6 +15,8 @@ from pydantic import TypeAdapter
 from typing_extensions import is_typeddict
 
 from registry.links import public_url
+
+_generating = Lock()
 
 
 class TypedDictExtension(OpenApiSerializerExtension):
@@ -51,7 +54,9 @@ class Schema(AutoSchema):
 def description() -> dict[str, Any]:
     from drf_spectacular.generators import SchemaGenerator  # It imports the views, which import `Schema`.
 
-    return SchemaGenerator().get_schema(public=True)
+    # drf-spectacular loads its extensions on first use, and not safely across threads.
+    with _generating:
+        return SchemaGenerator().get_schema(public=True)
 
 
 def operations() -> list[tuple[str, str, dict[str, Any]]]:
