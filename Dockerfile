@@ -1,9 +1,10 @@
 FROM python:3.11-slim AS build
 RUN python -m venv /opt/aioq
+WORKDIR /source
 COPY requirements.txt .
 RUN /opt/aioq/bin/pip install --no-cache-dir -r requirements.txt
-COPY . /source
-RUN /opt/aioq/bin/pip install --no-cache-dir --no-deps /source
+COPY . .
+RUN /opt/aioq/bin/pip install --no-cache-dir --no-deps .
 
 FROM python:3.11-slim
 # A new volume takes the owner of the folder that it is mounted on.

@@ -108,7 +108,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    # A service can also fail in a middleware, or while a 404 is drawn.
+    # A service can also fail in a middleware, such as the one that saves the session.
     if response := come_back_later(request, sys.exception()):
         return response
     if is_data(request):

@@ -14,6 +14,9 @@ def main() -> None:
     os.umask(0o077)
     try:
         __import__(os.environ["DJANGO_SETTINGS_MODULE"])
+        # Commands may run tasks. A web worker never does, and is spared Celery's memory.
+        import aioq_site.celery  # noqa: F401
+
         execute_from_command_line()
     except ImproperlyConfigured as error:
         sys.exit(f"Cannot start: {error}")

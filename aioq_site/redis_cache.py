@@ -6,6 +6,7 @@ from typing import Any
 
 import redis
 from django.core.cache.backends import redis as django_redis
+from django.core.cache.backends.base import DEFAULT_TIMEOUT
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
@@ -13,8 +14,9 @@ from aioq.errors import Unavailable
 
 logger = logging.getLogger(__name__)
 
-# A key that is gone must stay so: INCRBY would make one that never expires.
-_INCREMENT = "return redis.call('EXISTS', KEYS[1]) == 1 and redis.call('INCRBY', KEYS[1], ARGV[1])"
+# What django-ratelimit's keys start with.
+_COUNTER = "rl:"
+_COUNT = "local n = redis.call('INCR', KEYS[1]) if n == 1 then redis.call('EXPIRE', KEYS[1], ARGV[1]) end return n"
 
 
 class _Redis(redis.Redis):
@@ -38,11 +40,6 @@ class _Client(django_redis.RedisCacheClient):
     def get_client(self, key: Any = None, *, write: bool = False) -> redis.Redis:
         return self.redis
 
-    def incr(self, key: Any, delta: int) -> Any:
-        if (value := self.redis.execute_command("EVAL", _INCREMENT, 1, key, delta)) is None:
-            raise ValueError("No such key.")
-        return value
-
 
 class RedisCache(django_redis.RedisCache):
     def __init__(self, url: str, params: dict[str, Any]) -> None:
@@ -52,3 +49,15 @@ class RedisCache(django_redis.RedisCache):
     @cached_property
     def _cache(self) -> _Client:
         return _Client(self.url)
+
+    def add(self, key: Any, value: Any, timeout: Any = DEFAULT_TIMEOUT, version: int | None = None) -> bool:
+        if not key.startswith(_COUNTER):
+            return super().add(key, value, timeout, version)
+        # Told that its counter exists, django-ratelimit calls `incr` next, which can do both in one round trip.
+        self.counter_timeout = timeout
+        return False
+
+    def incr(self, key: Any, delta: int = 1, version: int | None = None) -> int:
+        if not key.startswith(_COUNTER):
+            return super().incr(key, delta, version)
+        return self._cache.redis.execute_command("EVAL", _COUNT, 1, self.make_key(key, version), self.counter_timeout)

@@ -5,10 +5,14 @@ import logging
 import multiprocessing
 import os
 import threading
+from contextlib import closing
+from typing import Any
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
+
+LARGE_BODY = 256 * 1024
 
 
 def _end_with(supervisor: multiprocessing.process.BaseProcess) -> None:
@@ -22,10 +26,22 @@ if parent := multiprocessing.parent_process():
 
 # Only a request has someone waiting. A command or a task takes the time that it needs.
 settings.DATABASES["default"]["TIMEOUT"] = settings.AIOQ_DATABASE_TIMEOUT
-application = get_wsgi_application()
+django_application: Any = get_wsgi_application()
 logging.captureWarnings(True)
 # Import the views now, so that the first request does not wait for them.
 get_resolver().check()
 # What is loaded by now stays, so the collector need not walk it again during a request.
 gc.collect()
 gc.freeze()
+
+
+def application(environ: dict[str, Any], start_response: Any) -> Any:
+    length = environ.get("CONTENT_LENGTH", "")
+    if not length.isdecimal() or int(length) < LARGE_BODY:
+        return django_application(environ, start_response)
+    with closing(django_application(environ, start_response)) as response:
+        content = list(response)
+    # A finished request is a cycle that holds its body, and the collector counts objects, not bytes.
+    del response
+    gc.collect()
+    return content

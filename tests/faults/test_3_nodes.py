@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
+import redis
 
 from tests import banks
 from tests.faults.cluster import MANAGE, Node, http
@@ -62,6 +63,8 @@ def test_a_client_behind_nginx_has_one_allowance_whatever_it_claims(cluster):
     first = list(attempts("127.0.0.2", 16))
     assert [reply.status_code for reply in first] == [201] * 10 + [429] * 6
     assert Counter(reply.status_code for reply in attempts("127.0.0.3", 11)) == {201: 10, 429: 1}
+    with redis.Redis.from_url(cluster.redis.url) as counters:
+        assert min(counters.ttl(key) for key in counters.keys("*rl:*")) > 0, "a counter would never expire"
     for node in cluster.nodes:
         log = node.serve.log.read_text()
         assert any(reply.headers["X-Request-ID"] in log for reply in first), "nginx did not use both nodes"

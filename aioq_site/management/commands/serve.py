@@ -23,6 +23,13 @@ from itembank.models import Pack
 from operators.commands import SiteCommand, migrate
 
 THREADS = 8
+# By default glibc, and the jemalloc in granian, keep freed memory for each thread, and large bodies' for good.
+ALLOCATORS = {
+    "MALLOC_ARENA_MAX": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(1 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(2 << 20),
+    "_RJEM_MALLOC_CONF": "narenas:1,dirty_decay_ms:500,oversize_threshold:1048576",
+}
 NEXT_STEPS = """
 aioq is serving {url}
 
@@ -64,8 +71,7 @@ class Command(SiteCommand):
         if not settings.REDIS_URL:
             # Here and not in the worker, where they would slow requests and add to its memory.
             threading.Thread(target=keep_running_tasks, daemon=True).start()
-        # Otherwise each of a worker's threads keeps its own freed memory.
-        os.environ.setdefault("MALLOC_ARENA_MAX", "2")
+        os.environ.update(ALLOCATORS | os.environ)
         # A forked worker would share this process's connections, and miss the address set above.
         multiprocessing.set_start_method("spawn", force=True)
         Granian(
