@@ -5,7 +5,7 @@ import sys
 
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
-from django.db import OperationalError
+from django.db import DatabaseError
 
 
 def main() -> None:
@@ -20,6 +20,9 @@ def main() -> None:
         execute_from_command_line()
     except ImproperlyConfigured as error:
         sys.exit(f"Cannot start: {error}")
-    except OperationalError as error:
+    except DatabaseError as error:
+        if "--traceback" in sys.argv:
+            raise
+        # Later lines quote rows.
         reason = str(error).partition("\n")[0]
-        sys.exit(f"The database failed: {reason}\nCheck that it is running, and DATABASE_URL or AIOQ_DATA_DIR.")
+        sys.exit(f"The database failed: {reason}\nCheck that it runs, and that DATABASE_URL or AIOQ_DATA_DIR is right.")

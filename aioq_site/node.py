@@ -1,8 +1,10 @@
 """Giving a node its secrets, and finding out whether they are those of the other nodes."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from django.conf import settings
+from django.core.cache import caches
 from django.db import transaction
 from django.utils.crypto import salted_hmac
 
@@ -12,14 +14,18 @@ from registry.keyring import held_signers
 from registry.ledger import open_ledger, read_ledger
 
 _USE_SECRET_KEY = "use secret key"
+_NO_REDIS = "Redis does not answer at REDIS_URL. Until it does, attempts, submissions and sign-ins get 503."
 
 
-@transaction.atomic
 def prepare_node() -> list[str]:
     """Opens the log, and returns what whoever starts this node must know."""
-    # This takes the log's lock, so nodes that start together take turns from here.
-    open_ledger()
-    return list(_notices())
+    cache: Any = caches["default"]
+    # A node that restarts while Redis is down can still serve reads.
+    no_redis = settings.REDIS_URL and not cache.answers()
+    with transaction.atomic():
+        # This takes the log's lock, so nodes that start together take turns from here.
+        open_ledger()
+        return [*([_NO_REDIS] if no_redis else []), *_notices()]
 
 
 def _notices() -> Iterator[str]:

@@ -7,6 +7,7 @@ from typing import Any
 import redis
 from django.core.cache.backends import redis as django_redis
 from django.core.cache.backends.base import DEFAULT_TIMEOUT
+from django.core.exceptions import ImproperlyConfigured
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
@@ -49,6 +50,18 @@ class RedisCache(django_redis.RedisCache):
     @cached_property
     def _cache(self) -> _Client:
         return _Client(self.url)
+
+    def answers(self) -> bool:
+        """False for an outage, which passes. A URL that can never work is an error."""
+        try:
+            return self._cache.redis.ping()
+        except Unavailable as error:
+            if not isinstance(error.__cause__, redis.AuthenticationError | redis.ResponseError):
+                return False
+            fix = "Redis refused the password or the database number in REDIS_URL. Correct it."
+        except (TypeError, ValueError):
+            fix = "REDIS_URL has an option after its ? that Redis does not take. Remove it."
+        raise ImproperlyConfigured(fix)
 
     def add(self, key: Any, value: Any, timeout: Any = DEFAULT_TIMEOUT, version: int | None = None) -> bool:
         if not key.startswith(_COUNTER):

@@ -8,7 +8,7 @@ from urllib.parse import SplitResult, parse_qs, unquote, urlsplit
 from django.core.exceptions import ImproperlyConfigured
 from environ import Env
 
-from aioq_site.environment import text
+from aioq_site.environment import make_private, text
 
 _EXAMPLES = {
     "DATABASE_URL": "postgres://user:password@host:5432/name",
@@ -82,6 +82,8 @@ def redis() -> str:
 def mail(folder: Path, *, public: bool) -> dict[str, Any]:
     if not text("EMAIL_URL"):
         # Mail holds addresses and links that reset passwords, and a public site's console is somebody's log.
+        if public:
+            make_private(folder)
         backend = "filebased" if public else "console"
         return {
             "EMAIL_BACKEND": f"django.core.mail.backends.{backend}.EmailBackend",

@@ -1,5 +1,6 @@
 """Two nodes behave as one registry."""
 
+import re
 import shutil
 import threading
 from collections import Counter
@@ -119,3 +120,18 @@ def test_a_node_that_made_its_own_secrets_says_so_and_signs_nothing(cluster):
     assert "does not hold the current signing key" in stranger.serve.log.read_text()
     assert "Give every node the same AIOQ_SECRET_KEY" in stranger.serve.log.read_text()
     assert cluster.sql("SELECT kid FROM registry_signingkey") == keys
+
+
+def test_a_url_that_its_server_refuses_stops_the_start_and_shows_no_password(cluster, tmp_path):
+    wrong = [
+        ("REDIS_URL", cluster.redis.url.replace("//", "//someone:hunter2@")),
+        ("REDIS_URL", f"{cluster.redis.url}?no_such_option=hunter2"),
+        ("DATABASE_URL", cluster.database_url.replace("//aioq@", "//someone:hunter2@")),
+        ("DATABASE_URL", f"{cluster.database_url}?no_such_option=hunter2"),
+    ]
+    for name, url in wrong:
+        node = Node(tmp_path, **{"DATABASE_URL": cluster.database_url, name: url})
+        result = node.run(*node.serve.command)
+        assert result.returncode == 1
+        assert name in result.stderr
+        assert not re.search("hunter2|Traceback", result.stderr)
