@@ -15,9 +15,10 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from aioq.errors import AioqError, Invalid
+from aioq.errors import AioqError, Invalid, TooLarge
 from aioq.jsonfile import parse_json
 from itembank.admin.base import PUBLISH, chosen_pack, download
+from itembank.admin.upload_limit import MAX_UPLOAD, too_large
 from itembank.exporting import export_bank
 from itembank.importing import Source, import_sources
 from itembank.models import Pack
@@ -25,7 +26,6 @@ from itembank.spreadsheets.transfer import KINDS, export_spreadsheet, import_spr
 from operators import events
 from operators.admin.base import CONFIRM, SiteAdmin, actor, admin_url
 
-MAX_UPLOAD = 32 * 1024 * 1024
 PREVIEW_SECONDS = 30 * 60
 PREVIEW_ROWS = 100
 
@@ -41,8 +41,6 @@ class FilesField(forms.FileField):
 
     def clean(self, data: Any, initial: Any = None) -> list[tuple[str, bytes]]:
         files = [forms.FileField.clean(self, file) for file in data or [None]]
-        if sum(file.size for file in files) > MAX_UPLOAD:
-            raise forms.ValidationError(f"An upload may be {MAX_UPLOAD >> 20} MiB. Split it.")
         return [(file.name, file.read()) for file in files]
 
 
@@ -54,7 +52,7 @@ class Upload(NamedTuple):
 
 class UploadForm(forms.Form):
     chosen = FilesField(
-        label="Files", help_text=f"One CSV or XLSX file, or any number of JSON files. Up to {MAX_UPLOAD >> 20} MiB."
+        label="Files", help_text=f"One CSV or XLSX file, or up to 100 JSON files; {MAX_UPLOAD >> 20} MiB in all."
     )
     pack = forms.ModelChoiceField(
         Pack.objects.all(), required=False, help_text="For a spreadsheet. JSON files name their own pack."
@@ -97,9 +95,11 @@ def _import(request: HttpRequest, upload: Upload, *, dry_run: bool) -> dict[str,
 def upload_page(admin: SiteAdmin, request: HttpRequest) -> HttpResponse:
     # The upload waits in the cache, which every node shares. Each person has one place there.
     key, refusal, pack = f"admin-upload:{request.user.pk}", None, chosen_pack(request)
-    uploading = request.method == "POST" and CONFIRM not in request.POST
+    uploading = request.method == "POST" and CONFIRM not in request.POST and not too_large(request)
     form = UploadForm(request.POST, request.FILES) if uploading else UploadForm(initial={"pack": pack})
     try:
+        if too_large(request):
+            raise TooLarge(f"An upload may be {MAX_UPLOAD >> 20} MiB. Split it.")
         if CONFIRM in request.POST:
             token, upload = cache.get(key, (None, None))
             if token != request.POST[CONFIRM]:

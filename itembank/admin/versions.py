@@ -54,6 +54,13 @@ class ProvisionFormSet(forms.BaseInlineFormSet):
         if not any(self.errors) and not 0 < len(keys) <= MAX_PROVISIONS:
             raise forms.ValidationError(f"A version needs 1 to {MAX_PROVISIONS} provisions.")
 
+    def save(self, commit: bool = True) -> Any:
+        # Rows are saved one by one, so an article that passes to another row has to be freed first.
+        for form in self.initial_forms:
+            if form.has_changed():
+                Provision.objects.filter(pk=form.instance.pk).update(article=f" {form.instance.pk}")
+        return super().save(commit)
+
 
 class ProvisionInline(admin.StackedInline):
     model, form, formset = Provision, ProvisionForm, ProvisionFormSet

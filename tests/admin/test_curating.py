@@ -6,7 +6,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from evaluation.references import reference_body
-from itembank.admin import transfers
+from itembank.admin import upload_limit
 from itembank.epochs import publish_epoch
 from itembank.exporting import export_bank
 from itembank.models import BankItem, Pack, PackVersion
@@ -49,8 +49,10 @@ def test_a_refused_upload_says_why(demo, curator, monkeypatch):
     assert b"<b>" not in bad.content
     assert "broken.json is not valid JSON" in text_of(curator.upload({"broken.json": b"{"}))
     assert "Choose the pack" in text_of(curator.upload({"items.csv": as_csv(row())}, pack=""))
-    monkeypatch.setattr(transfers, "MAX_UPLOAD", 10)
-    assert "Split it" in text_of(curator.upload({"items.csv": as_csv(row())}))
+    monkeypatch.setattr(upload_limit, "MAX_UPLOAD", 10)
+    too_large = curator.upload({"items.csv": as_csv(row())})
+    assert "Split it" in text_of(too_large)
+    assert not too_large.wsgi_request.FILES
 
 
 def test_json_files_upload_and_download_as_the_commands_have_them(curator):
@@ -172,6 +174,14 @@ def test_a_published_version_keeps_its_provisions_and_a_copy_can_differ(curator)
     assert [(p.v, p.e) for p in copy.provisions.all()] == [(["Sep", "Sdt"], []), (["Sep"], ["Gui"])]
     assert copy.gate_a() == version.gate_a()
     assert actions_on(str(copy)) == [(ME, "add"), (ME, "change")]
+
+
+def test_two_provisions_can_trade_articles(curator):
+    load(banks.pack())
+    version = PackVersion.objects.get()
+    trade = {"provisions-0-article": "Rule Two", "provisions-1-article": "Rule One"}
+    assert curator.save(f"{VERSIONS}{version.pk}/change/", **trade).status_code == 302
+    assert list(map(str, version.provisions.all())) == ["Rule Two", "Rule One", "Rule Untested"]
 
 
 def test_the_health_grid_counts_each_cell_and_what_is_overdue(demo, curator):
