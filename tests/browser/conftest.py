@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import uuid
 from pathlib import Path
 
 import pytest
@@ -37,6 +38,8 @@ def chromium(django_db_setup):
 def new_page(chromium, live_server, transactional_db, settings):
     """Opens a page, with cookies of its own, on an empty registry. Takes Playwright's context options."""
     settings.AIOQ_PUBLIC_URL = live_server.url
+    # In the settings, because each of the server's threads has its own cache object. Allowances start afresh.
+    settings.CACHES = {"default": settings.CACHES["default"] | {"KEY_PREFIX": uuid.uuid4().hex}}
     open_ledger()
     contexts = []
 
