@@ -24,6 +24,7 @@ def _end_with(supervisor: multiprocessing.process.BaseProcess) -> None:
 if parent := multiprocessing.parent_process():
     threading.Thread(target=_end_with, args=[parent], daemon=True).start()
 
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "aioq_site.settings")
 # Only a request has someone waiting. A command or a task takes the time that it needs.
 settings.DATABASES["default"]["TIMEOUT"] = settings.AIOQ_DATABASE_TIMEOUT
 django_application: Any = get_wsgi_application()
