@@ -9,8 +9,8 @@ from django.utils import timezone
 from aioq.canonical import Document
 from evaluation.models import Attempt
 from itembank.documents import find_pack, retired_variant
-from itembank.epochs import lock_pack
-from itembank.models import BankItem, Pack
+from itembank.epochs import lock_packs
+from itembank.models import BankItem
 from itembank.retirement import EMBARGO, published_retired
 
 BATCH = 1000
@@ -24,8 +24,7 @@ def tally_exposure() -> None:
 @transaction.atomic
 def _tally_batch() -> int:
     # Under the packs' locks, two tallies take turns and neither can deadlock with a publication.
-    for pack_id in Pack.objects.values_list("pk", flat=True):
-        lock_pack(pack_id)
+    lock_packs()
     served = dict(Attempt.objects.filter(tallied=False).order_by("pk").values_list("pk", "served")[:BATCH])
     by_count = defaultdict(list)
     for bank_id, count in Counter(" ".join(served.values()).split()).items():

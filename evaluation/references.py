@@ -13,9 +13,9 @@ from aioq.bands import pack_entry
 from aioq.canonical import Document, sha256_hex, timestamp
 from aioq.errors import Invalid, NotFound
 from evaluation.models import ReferenceRevision
-from itembank.epochs import lock_pack
+from itembank.epochs import lock_packs
 from itembank.formats import Open, parse
-from itembank.models import PER_PROVISION, Epoch, Pack
+from itembank.models import PER_PROVISION, Epoch
 from operators import events
 from registry.ledger import locked_ledger
 
@@ -128,7 +128,7 @@ def publish_reference(document: Any, actor: str, *, same_bank: bool = False) -> 
     ids = [entry["packId"] for entry in document["packs"]]
     if len(set(ids)) < len(ids):
         raise Invalid("The file has two entries for one pack. Nothing was published.")
-    epochs = {pk: lock_pack(pk).epoch for pk in Pack.objects.filter(pk__in=ids).values_list("pk", flat=True)}
+    epochs = {pk: pack.epoch for pk, pack in lock_packs(ids).items()}
     entries, skipped = {}, {}
     for entry in document["packs"]:
         epoch = epochs.get(entry["packId"])

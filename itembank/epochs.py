@@ -13,6 +13,7 @@ from aioq.canonical import Document, jcs_sha256
 from aioq.commitment import pool_hashes
 from aioq.errors import Invalid, NotFound, Problem
 from aioq.scoring import Key
+from aioq.vocabulary import LAYER_NAMES
 from itembank.models import PER_PROVISION, BankItem, Epoch, Gate, Pack, PackVersion, Status
 from operators import events
 from registry.ledger import locked_ledger
@@ -33,12 +34,18 @@ def lock_pack(pack_id: str) -> Pack:
     raise NotFound(f"There is no pack {pack_id}.")
 
 
+def lock_packs(pack_ids: Collection[str] | None = None) -> dict[str, Pack]:
+    """Those that exist, or all. Always in one order, so that two callers cannot deadlock."""
+    packs = Pack.objects.all() if pack_ids is None else Pack.objects.filter(pk__in=pack_ids)
+    return {pack.pk: pack for pack in packs.select_for_update(no_key=True).order_by("pk")}
+
+
 def lock_packs_of(bank_ids: Collection[str]) -> list[tuple[Pack, list[BankItem]]]:
     """The items by pack, as they are once their packs are locked."""
     found = BankItem.objects.only("bank_id", "pack_id").in_bulk(list(bank_ids), field_name="bank_id")
     if unknown := [Problem(bank_id, "no item has this id") for bank_id in bank_ids if bank_id not in found]:
         raise Invalid("Nothing was changed.", unknown)
-    packs = [lock_pack(pack_id) for pack_id in sorted({item.pack_id for item in found.values()})]
+    packs = lock_packs({item.pack_id for item in found.values()}).values()
     items = BankItem.objects.in_bulk([item.pk for item in found.values()]).values()
     return [(pack, [item for item in items if item.pack_id == pack.pk]) for pack in packs]
 
@@ -142,7 +149,13 @@ def _changes(last: Epoch | None, contents: dict[str, Any]) -> Iterator[str]:
         "pool_visibility",
     ):
         if last and getattr(last, name) != contents[name]:
-            yield f"{name.replace('_', ' ').capitalize()}: {getattr(last, name)} becomes {contents[name]}."
+            yield f"{name.replace('_', ' ').capitalize()}: {_in_words(getattr(last, name))} → {_in_words(contents[name])}"
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name} {value[layer]}" for layer, name in LAYER_NAMES.items())
+    return "; ".join(value) or "none" if isinstance(value, list) else str(value)
 
 
 @transaction.atomic

@@ -13,7 +13,7 @@ from django.utils import timezone
 from aioq.errors import Invalid, Problem
 from aioq.jsonfile import read_json
 from itembank import starter
-from itembank.epochs import lock_pack, plan_publication, publish_plan
+from itembank.epochs import lock_packs, plan_publication, publish_plan
 from itembank.formats import BankFile, PackFile, article_key, parse, read_item
 from itembank.models import DEFAULT_SCOPE, BankItem, Gate, Pack, PackVersion, Provision, Status, new_salt
 from itembank.review import set_gate_a
@@ -111,9 +111,7 @@ def import_sources(sources: Iterable[Source], actor: str, *, publish: bool = Fal
 
 
 def _apply(files: list[tuple[int, str, Any]], outcome: Outcome, actor: str) -> list[Pack]:
-    # Every lock is taken first and in one order, so that two imports cannot deadlock.
-    named = {file.id if isinstance(file, PackFile) else file.packId for *_, file in files}
-    packs = {pk: lock_pack(pk) for pk in Pack.objects.filter(pk__in=named).values_list("pk", flat=True)}
+    packs = lock_packs({file.id if isinstance(file, PackFile) else file.packId for *_, file in files})
     seen: dict[Any, Any] = {}
     for _, name, file in files:
         if isinstance(file, PackFile):
