@@ -79,9 +79,9 @@ def fill(count: int) -> None:
     from evaluation.submission import submit
     from itembank.importing import load_starter
     from operators.models import User
-    from registry.issuing import CROCKFORD, CURRENCY, logged_record, store
+    from registry.issuing import CROCKFORD, logged_record, store
     from registry.ledger import locked_ledger
-    from registry.models import Record
+    from registry.models import CURRENCY, Record
     from registry.tasks import mark_outdated
     from registry.withdrawal import withdraw_record
 

@@ -18,12 +18,12 @@ from itembank.banks import DEFAULT_PACK, NO_BANK, Bank, Question, load_bank, pac
 from itembank.models import PER_PROVISION, Pack
 from operators.models import User
 from registry.links import public_url
-from registry.prepared import PreparedRow, insert
+from registry.prepared import Blank, Prepared, insert
 from registry.validation import INVALID, check
 
 # A pack's epoch and the reference revision, read at one moment.
-_NEWEST = PreparedRow(
-    lambda pack_id: Pack.objects.filter(pk=pack_id).values_list(
+_NEWEST = Prepared(
+    lambda: Pack.objects.filter(pk=Blank("pack")).values_list(
         "epoch", Subquery(ReferenceRevision.objects.order_by("-pk").values("sha256")[:1])
     )
 )
@@ -41,7 +41,8 @@ def start_attempt(body: Any, user: User | None = None) -> Document:
     values, problems = check(AttemptBody, body)
     if problems := [*problems, *exposed_addresses(body, [user.email] if user else [])]:
         raise Invalid(INVALID, problems)
-    epoch_id, reference = _NEWEST(pack_key(values.get("packId") or DEFAULT_PACK)) or (None, None)
+    rows = _NEWEST(pack=pack_key(values.get("packId") or DEFAULT_PACK))
+    epoch_id, reference = rows[0] if rows else (None, None)
     if epoch_id is None:
         raise NotFound(NO_BANK)
     bank = load_bank(epoch_id)

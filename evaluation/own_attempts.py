@@ -12,7 +12,7 @@ from evaluation.models import Attempt
 from operators.models import User
 from registry.documents import summary
 from registry.links import public_url
-from registry.paging import page_of
+from registry.paging import Span, page_of
 from registry.serializers import Paging
 from registry.validation import validated_query
 
@@ -20,7 +20,11 @@ from registry.validation import validated_query
 def own_attempts(user: User, query: Mapping[str, Any], path: str = "/api/me/certifications") -> Document:
     attempts = Attempt.objects.filter(user=user).select_related("submission__record__withdrawal")
     attempts = attempts.defer("served", "submission__answers", "submission__remarks").annotate(pack_id=F("epoch__pack"))
-    page, now = page_of(attempts, validated_query(Paging, query), public_url(path)), timezone.now()
+
+    def fetch(span: Span, count: int) -> list[Attempt]:
+        return list(attempts.filter(pk__gt=span.low, pk__lt=span.high).order_by(span.order)[:count])
+
+    page, now = page_of(fetch, validated_query(Paging, query), public_url(path)), timezone.now()
     return {"results": [_entry(attempt, now) for attempt in page.rows], "next": page.next}
 
 

@@ -23,12 +23,12 @@ from registry.documents import hidden_document, signature_holds, verification
 from registry.issuing import issue_report
 from registry.links import record_url
 from registry.models import Record
-from registry.prepared import PreparedRow, columns, insert
+from registry.prepared import Blank, Prepared, columns, insert
 from registry.validation import INVALID, check
 
 Paper = dict[str, Question]
 
-_ATTEMPT = PreparedRow(lambda token: Attempt.objects.filter(token=token).values_list("submission", *columns(Attempt)))
+_ATTEMPT = Prepared(lambda: Attempt.objects.filter(token=Blank("token")).values_list("submission", *columns(Attempt)))
 
 
 def submit(body: Any) -> Document:
@@ -60,10 +60,11 @@ def _practice(values: dict[str, Any]) -> Document:
 
 
 def _open_attempt(token: str) -> Attempt:
-    row = _ATTEMPT(token)
-    if row is None:
+    rows = _ATTEMPT(token=token)
+    if not rows:
         raise NotFound("There is no attempt with that id.")
-    attempt, used = Attempt(*row[1:]), row[0]
+    used, *fields = rows[0]
+    attempt = Attempt(*fields)
     if used:
         message = "This attempt was already submitted. `result` is the reply that it got."
         raise AttemptUsed(message, certId=attempt.submission.record.cert_id, result=_stored_result(attempt))

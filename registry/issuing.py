@@ -3,18 +3,16 @@
 import secrets
 from datetime import datetime
 
-from dateutil.relativedelta import relativedelta
 from django.conf import settings
 
 from aioq import records
 from aioq.canonical import Document, jcs, sha256_hex, timestamp
 from registry.ledger import Ledger, locked_ledger
 from registry.links import public_url
-from registry.models import Leaf, Name, Record, position
+from registry.models import CURRENCY, Leaf, Name, Record, position
 from registry.prepared import insert
 
 CROCKFORD = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
-CURRENCY = relativedelta(months=6)
 
 
 def issue_report(measurement: Document) -> Record:

@@ -17,9 +17,9 @@ from aioq.signatures import Signer, b64url
 from operators import events
 from registry.keyring import generate_signer, held_signers
 from registry.models import Leaf, LogHead, SigningKey
-from registry.prepared import PreparedRow, columns, insert
+from registry.prepared import Prepared, columns, insert
 
-_LOCK_HEAD = PreparedRow(lambda _: LogHead.objects.select_for_update().values_list(*columns(LogHead)))
+_LOCK_HEAD = Prepared(lambda: LogHead.objects.select_for_update().values_list(*columns(LogHead)))
 _ADVANCE_HEAD = f"UPDATE {LogHead._meta.db_table} SET size = %s, peaks = %s"
 
 
@@ -65,8 +65,8 @@ def locked_ledger() -> Iterator[Ledger]:
 
 
 def _locked_head() -> LogHead:
-    if row := _LOCK_HEAD():
-        return LogHead.from_db(connection.alias, columns(LogHead), row)
+    if rows := _LOCK_HEAD():
+        return LogHead.from_db(connection.alias, columns(LogHead), rows[0])
     open_ledger()
     return _locked_head()
 

@@ -5,12 +5,16 @@ from functools import cached_property
 from typing import Self
 
 import orjson
+from dateutil.relativedelta import relativedelta
 from django.db import models
-from django.db.models import Q
+from django.db.models import Expression, Q
 
 from aioq import records
 from aioq.canonical import Document, sha256_hex, timestamp
 from aioq.signatures import PublicKey, from_b64url, signature_fields
+from registry.paging import LAST_KEY
+
+CURRENCY = relativedelta(months=6)
 
 
 def position(issued_at: datetime, log_index: int = 0) -> int:
@@ -102,25 +106,40 @@ class Withdrawal(models.Model):
         return {"reason": self.reason, "withdrawnAt": timestamp(self.withdrawn_at), "hidden": self.hidden}
 
 
+def has_status(status: str, now: datetime | Expression) -> Q:
+    if status == "withdrawn":
+        return Q(withdrawal__isnull=False)
+    lapsed = Q(until__lte=now)
+    report, certificate = Q(document_type=records.REPORT), Q(document_type=records.CERTIFICATE)
+    conditions = {
+        "current": report & Q(until__gt=now),
+        "outdated": report & lapsed,
+        "valid": certificate & (Q(until=None) | Q(until__gt=now)) & Q(revoked=False),
+        "expired": certificate & lapsed & Q(revoked=False),
+        "revoked": certificate & Q(revoked=True),
+    }
+    return conditions[status] & Q(withdrawal=None)
+
+
+def status_span(status: str | None, now: datetime) -> tuple[int, int]:
+    """Keys between which every record with this status lies, so that a query can skip the rest."""
+    turning = now - CURRENCY
+    if status == "current":
+        return position(turning - timedelta(seconds=1)), LAST_KEY
+    if status == "outdated":
+        # Six months from the 29th to the 31st can end on an earlier day of a shorter month.
+        return 0, position(turning + (timedelta(days=5) if now.day >= 28 else timedelta(seconds=1)))
+    return 0, LAST_KEY
+
+
 class RecordQuerySet(models.QuerySet["Record"]):
     def visible(self) -> Self:
         # Not a join, so that a search can stay within its index.
         return self.exclude(pk__in=Record.objects.filter(withdrawal__isnull=False, withdrawal__hidden=True))
 
     def with_status(self, status: str, now: datetime) -> Self:
-        if status == "withdrawn":
-            return self.filter(withdrawal__isnull=False)
-        lapsed = Q(until__lte=now)
-        report, certificate = Q(document_type=records.REPORT), Q(document_type=records.CERTIFICATE)
-        # Six months are 181 to 184 days. Saying so lets the database skip to the right records.
-        conditions = {
-            "current": report & Q(until__gt=now, pk__gte=position(now - timedelta(days=185))),
-            "outdated": report & lapsed & Q(pk__lt=position(now - timedelta(days=180))),
-            "valid": certificate & ~lapsed & Q(revoked=False),
-            "expired": certificate & lapsed & Q(revoked=False),
-            "revoked": certificate & Q(revoked=True),
-        }
-        return self.filter(conditions[status], withdrawal=None)
+        low, high = status_span(status, now)
+        return self.filter(has_status(status, now), pk__gt=low, pk__lt=high)
 
 
 class Record(models.Model):

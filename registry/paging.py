@@ -4,11 +4,18 @@ from collections.abc import Callable, Mapping
 from typing import Any, Generic, NamedTuple, TypeVar
 from urllib.parse import urlencode
 
-from django.db.models import Model, QuerySet
+from django.db.models import Model
 
 M = TypeVar("M", bound=Model)
-# Gets the first so many rows in an order.
-Fetch = Callable[[QuerySet[M], str, int], list[M]]
+LAST_KEY = 2**63 - 1
+
+
+class Span(NamedTuple):
+    """The keys between two others, and the order to read them in."""
+
+    low: int = 0
+    high: int = LAST_KEY
+    order: str = "-pk"
 
 
 class Page(NamedTuple, Generic[M]):
@@ -17,22 +24,15 @@ class Page(NamedTuple, Generic[M]):
     previous: str | None
 
 
-def first_rows(rows: QuerySet[M], order: str, count: int) -> list[M]:
-    return list(rows.order_by(order)[:count])
+def page_of(fetch: Callable[[Span, int], list[M]], query: Mapping[str, Any], url: str) -> Page[M]:
+    """`fetch` gives the first so many rows of a span. `query` is validated, and is kept in the links.
 
-
-def page_of(
-    rows: QuerySet[M],
-    query: Mapping[str, Any],
-    url: str,
-    fetch: Fetch[M] = first_rows,
-) -> Page[M]:
-    """A cursor is `b` (before) or `a` (after) and a key. `query` is validated, and is kept in the links."""
+    A cursor is `b` (before) or `a` (after) and a key.
+    """
     limit, cursor = query["limit"], query.get("cursor", "")
     backwards = cursor.startswith("a")
-    if cursor:
-        rows = rows.filter(pk__gt=int(cursor[1:])) if backwards else rows.filter(pk__lt=int(cursor[1:]))
-    found = fetch(rows, "pk" if backwards else "-pk", limit + 1)
+    span = Span(low=int(cursor[1:]), order="pk") if backwards else Span(high=int(cursor[1:] or LAST_KEY))
+    found = fetch(span, limit + 1)
     more, found = len(found) > limit, found[:limit]
     if backwards:
         found.reverse()

@@ -1,35 +1,48 @@
-"""The few statements of every attempt and submission, compiled once.
+"""The busiest statements, compiled once.
 
 The ORM takes several times longer to build one of them than the database takes to run it.
 """
 
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from functools import cache, cached_property
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Field, Model, QuerySet
-
-_BLANK = "\x00value"
+from django.db.models import Expression, Field, Model, QuerySet
 
 
-class PreparedRow:
-    """A `values_list` query for one row. `build` gets the text that varies from call to call."""
+class Blank(Expression):
+    """A value that each call of a prepared query fills in, by name."""
 
-    def __init__(self, build: Callable[[str], QuerySet[Any, Any]]) -> None:
+    def __init__(self, name: str) -> None:
+        super().__init__(Field())
+        self.name = name
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        return "%s", [self]
+
+
+class Prepared:
+    """A `values_list` query. It is built at its first call, inside that call's transaction."""
+
+    def __init__(self, build: Callable[[], QuerySet[Any, Any]]) -> None:
         self.build = build
 
     @cached_property
     def _compiled(self) -> tuple[Any, str, Sequence[Any], Any]:
-        compiler = self.build(_BLANK).query.get_compiler(DEFAULT_DB_ALIAS)
+        compiler = self.build().query.get_compiler(DEFAULT_DB_ALIAS)
         sql, parameters = compiler.as_sql()
         return compiler, sql, parameters, compiler.get_converters([column for column, *_ in compiler.select])
 
-    def __call__(self, value: str = "") -> Sequence[Any] | None:
+    def __call__(self, **blanks: object) -> list[Sequence[Any]]:
         compiler, sql, parameters, converters = self._compiled
-        with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-            cursor.execute(sql, [value if parameter == _BLANK else parameter for parameter in parameters])
-            return next(compiler.apply_converters(cursor.fetchall(), converters), None)
+        connection = connections[DEFAULT_DB_ALIAS]
+        values = [blanks[value.name] if isinstance(value, Blank) else value for value in parameters]
+        with connection.cursor() as cursor:
+            adapt = connection.ops.adapt_datetimefield_value
+            cursor.execute(sql, [adapt(value) if isinstance(value, datetime) else value for value in values])
+            return list(compiler.apply_converters(cursor.fetchall(), converters))
 
 
 def columns(model: type[Model]) -> list[str]:

@@ -1,14 +1,61 @@
-"""Finding records by part of a name, at a cost that does not grow with the registry."""
+"""Finding the first records that match, at a cost that does not grow with the registry."""
 
-from typing import Any
+from collections.abc import Mapping
+from datetime import datetime
+from functools import lru_cache
+from typing import Any, NamedTuple
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery, TextField
+from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, TextField, When
+from django.db.models.functions import StrIndex
+from django.db.models.lookups import GreaterThan
 
-from registry.models import Name, Record
+from aioq.records import CERTIFICATE
+from registry.models import Name, Record, has_status, status_span
+from registry.paging import Span
+from registry.prepared import Blank, Prepared
 
 COLUMNS = ("model_key", "operator_key")
-# How many of the nearest records to look through for each one that is wanted.
+# A text that more names than this hold is first looked for among the nearest records,
+FEW_NAMES = 150
+# and among this many of them for each one that is wanted.
 REACH = 20
+
+
+class Shape(NamedTuple):
+    """All of a search that changes its SQL."""
+
+    document_type: str | None
+    status: str | None
+    trust_level: str | None
+    by_pack: bool
+    by_name: bool
+    order: str
+    wanted: int
+
+    @property
+    def rare(self) -> Q:
+        """The condition of an index that holds few records, if all that match are in one."""
+        if self.status == "withdrawn":
+            return Q(withdrawal__isnull=False)
+        legacy = self.document_type == CERTIFICATE or self.status in ("valid", "expired", "revoked")
+        return Q(document_type=CERTIFICATE) if legacy else Q()
+
+    def rows(self, index: Q | None = None) -> QuerySet[Record, int]:
+        """The keys of the records that pass the filters, read through one index."""
+        pack = Q(pack_id=Blank("pack")) if self.by_pack else Q()
+        trust = Q(trust_level=self.trust_level) if self.trust_level else Q()
+        kind = Q(document_type=self.document_type) if self.document_type else Q()
+        status = has_status(self.status, Blank("now")) if self.status else Q()
+        index = index or self.rare or pack or trust
+        rows = Record.objects.filter(index, pk__gt=Blank("low"), pk__lt=Blank("high"))
+        for condition in (pack, trust, kind, status):
+            if condition and condition != index:
+                # Inside a CASE, it cannot tempt the database to a worse index.
+                rows = rows.filter(Case(When(condition, then=True), default=False))
+        if self.by_pack or self.trust_level or self.by_name:
+            # A match would tell something of a hidden record.
+            rows = rows.visible()
+        return rows.order_by(self.order).values_list("pk", flat=True)
 
 
 class JoinedKeys(Subquery):
@@ -21,26 +68,49 @@ class JoinedKeys(Subquery):
         return self.as_sql(compiler, connection, template="array_to_string(ARRAY(%(subquery)s), ',')")
 
 
-def first_matches(text: str, rows: QuerySet[Record], order: str, count: int) -> list[Record]:
-    """The first of `rows` whose model or operator name holds the text."""
-    text, rows = Name.fold(text), rows.order_by(order)
-    keys = _among_nearest(text, rows, order, count)
-    if len(keys) < count:
-        keys = sorted(_by_name(text, rows, count), reverse=order.startswith("-"))[:count]
-    return list(rows.filter(pk__in=keys)) if keys else []
+def _holds_text(name: Any) -> GreaterThan:
+    return GreaterThan(StrIndex(name, Blank("text")), 0)
 
 
-def _among_nearest(text: str, rows: QuerySet[Record], order: str, count: int) -> list[int]:
-    """Quick when the text is common, however many names hold it."""
-    edge = Subquery(rows.values("pk")[REACH * count : REACH * count + 1])
-    near = rows.filter(pk__gt=edge) if order.startswith("-") else rows.filter(pk__lt=edge)
-    model, operator = (Subquery(Name.objects.filter(pk=OuterRef(column)).values("folded")) for column in COLUMNS)
-    matching = near.alias(model=model, operator=operator).filter(Q(model__contains=text) | Q(operator__contains=text))
-    return list(matching.values_list("pk", flat=True)[:count])
+@lru_cache(maxsize=256)
+def _in_order(shape: Shape) -> Prepared:
+    """Walks the records. For a name that is quick only if it is common, so it gives up early."""
+    rows = shape.rows()
+    if shape.by_name:
+        if not shape.rare:
+            near = Record.objects.filter(pk__in=rows[: REACH * shape.wanted])
+            rows = near.order_by(shape.order).values_list("pk", flat=True)
+        model, operator = (Subquery(Name.objects.filter(pk=OuterRef(column)).values("folded")) for column in COLUMNS)
+        rows = rows.filter(Q(_holds_text(model)) | Q(_holds_text(operator)))
+    return Prepared(lambda: rows[: shape.wanted])
 
 
-def _by_name(text: str, rows: QuerySet[Record], count: int) -> set[int]:
-    """Each matching name's first records, from its index. Quick when they are few or far away."""
-    firsts = (JoinedKeys(rows.filter(**{column: OuterRef("pk")}).values("pk")[:count]) for column in COLUMNS)
-    found = Name.objects.filter(folded__contains=text).values_list(*firsts)
-    return {int(key) for pair in found for keys in pair if keys for key in keys.split(",")}
+@lru_cache(maxsize=256)
+def _by_name(shape: Shape, most_names: int | None) -> Prepared:
+    """The first records of each name that holds the text, however far away they are."""
+    firsts = [JoinedKeys(shape.rows(Q(**{column: OuterRef("pk")}))[: shape.wanted]) for column in COLUMNS]
+    return Prepared(lambda: Name.objects.filter(_holds_text("folded")).values_list(*firsts)[:most_names])
+
+
+def _keys(shape: Shape, blanks: dict[str, Any]) -> list[int]:
+    if not shape.by_name or shape.rare:
+        return [key for (key,) in _in_order(shape)(**blanks)]
+    names = _by_name(shape, FEW_NAMES)(**blanks)
+    if len(names) == FEW_NAMES:
+        if len(near := _in_order(shape)(**blanks)) == shape.wanted:
+            return [key for (key,) in near]
+        names = _by_name(shape, None)(**blanks)
+    keys = {int(key) for firsts in names for joined in firsts if joined for key in joined.split(",")}
+    return sorted(keys, reverse=shape.order == "-pk")[: shape.wanted]
+
+
+def first_matches(filters: Mapping[str, Any], now: datetime, span: Span, count: int) -> list[Record]:
+    """For validated filters. `q` is part of a model or operator name."""
+    text, pack, status = Name.fold(filters.get("q", "")), filters.get("pack", "").lower(), filters.get("status")
+    shape = Shape(
+        filters.get("documentType"), status, filters.get("trustLevel"), bool(pack), bool(text), span.order, count
+    )
+    # One bound at each end: given two, SQLite seeks by one and reads its way to the other.
+    low, high = status_span(status, now)
+    blanks = {"text": text, "pack": pack, "now": now, "low": max(low, span.low), "high": min(high, span.high)}
+    return list(Record.objects.filter(pk__in=_keys(shape, blanks)).select_related("withdrawal").order_by(span.order))

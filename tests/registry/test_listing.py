@@ -2,16 +2,18 @@ import csv
 import io
 import json
 import random
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import time_machine
 from django.utils import timezone
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from aioq.records import signature_fault
 from aioq.signatures import read_key_document
 from registry.certificates import import_certificates
-from registry.models import Record
+from registry.models import CURRENCY, Record, position, status_span
 from registry.tasks import mark_outdated
 from registry.withdrawal import withdraw_record
 from tests.support import OPERATOR, LegacyIssuer
@@ -124,8 +126,20 @@ def test_errors_under_api_are_json_and_reads_allow_any_origin(api):
     assert "Access-Control-Allow-Origin" not in api.client.get("/api/me/certifications")
 
 
+@given(st.datetimes(datetime(2027, 1, 1), datetime(2029, 1, 1)), st.integers(-7 * 86400, 7 * 86400))
+@example(datetime(2027, 8, 31, 11), 0)
+@example(datetime(2027, 2, 28, 23), 3 * 86400)
+@example(datetime(2027, 3, 31, 23), 3 * 3600)
+def test_no_report_lies_outside_the_span_of_its_status(issued, seconds):
+    issued = issued.replace(tzinfo=UTC)
+    now = issued + CURRENCY + timedelta(seconds=seconds)
+    low, high = status_span("outdated" if seconds >= 0 else "current", now)
+    assert low < position(issued, 5) < high
+
+
 def test_paging_through_a_search_gives_what_a_plain_scan_gives(api, monkeypatch):
     monkeypatch.setattr("registry.search.REACH", 3)
+    monkeypatch.setattr("registry.search.FEW_NAMES", 3)
     issuer, rng = LegacyIssuer(), random.Random(1)
     pairs = [
         (rng.choice(["old-a", "old-b"] if n < 20 else ["aa", "ab", "bb"]), f"{rng.randrange(30)}") for n in range(90)
