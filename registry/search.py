@@ -15,9 +15,9 @@ from registry.paging import Span
 from registry.prepared import Blank, Prepared
 
 COLUMNS = ("model_key", "operator_key")
-# A text that more names than this hold is first looked for among the nearest records,
-FEW_NAMES = 150
-# and among this many of them for each one that is wanted.
+# How many of the names that hold a text to try, in turn. Each try narrows the span for the next.
+NAME_LIMITS = (24, 700)
+# Past those, look first among this many of the nearest records for each one that is wanted.
 REACH = 20
 
 
@@ -95,13 +95,18 @@ def _by_name(shape: Shape, most_names: int | None) -> Prepared:
 def _keys(shape: Shape, blanks: dict[str, Any]) -> list[int]:
     if not shape.by_name or shape.rare:
         return [key for (key,) in _in_order(shape)(**blanks)]
-    names = _by_name(shape, FEW_NAMES)(**blanks)
-    if len(names) == FEW_NAMES:
-        if len(near := _in_order(shape)(**blanks)) == shape.wanted:
+    newest_first = shape.order == "-pk"
+    for most_names in (*NAME_LIMITS, None):
+        if most_names is None and len(near := _in_order(shape)(**blanks)) == shape.wanted:
             return [key for (key,) in near]
-        names = _by_name(shape, None)(**blanks)
-    keys = {int(key) for firsts in names for joined in firsts if joined for key in joined.split(",")}
-    return sorted(keys, reverse=shape.order == "-pk")[: shape.wanted]
+        names = _by_name(shape, most_names)(**blanks)
+        found = {int(key) for firsts in names for joined in firsts if joined for key in joined.split(",")}
+        keys = sorted(found, reverse=newest_first)[: shape.wanted]
+        if len(names) != most_names:
+            break
+        if len(keys) == shape.wanted:
+            blanks = blanks | ({"low": keys[-1] - 1} if newest_first else {"high": keys[-1] + 1})
+    return keys
 
 
 def first_matches(filters: Mapping[str, Any], now: datetime, span: Span, count: int) -> list[Record]:
