@@ -6,7 +6,8 @@ from fractions import Fraction
 from itertools import product
 from math import lcm
 
-from aioq.scoring import Key, LayerKey, exact, rounded
+from aioq.rounding import exact, rounded
+from aioq.scoring import Key, LayerKey
 from aioq.vocabulary import CODES
 
 

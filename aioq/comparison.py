@@ -6,7 +6,7 @@ from fractions import Fraction
 from aioq.bands import GATES
 from aioq.canonical import Document
 from aioq.records import REPORT, document_type
-from aioq.scoring import rounded
+from aioq.rounding import rounded
 
 WITHIN, BEYOND, NOT_COMPARABLE = "within-margin", "beyond-margin", "not-comparable"
 # Above any per-item spread that AIO's campaign saw.

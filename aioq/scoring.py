@@ -11,6 +11,7 @@ from aioq.reading.choices import Options
 from aioq.reading.mentions import MAX_MENTIONS, TooManyMentions
 from aioq.reading.records import UNKNOWN, Pair, Record, read_record
 from aioq.reading.text import folded
+from aioq.rounding import exact, rounded_ratio
 from aioq.vocabulary import CODES, LAYER_NAMES
 
 # Signed into reports. Raise it with any change, here or in aioq.reading, that can alter a score.
@@ -156,22 +157,6 @@ def _conformance(*halves_and_weights: float) -> Fraction:
     return Fraction(earned, 2 * sum(weights))
 
 
-def exact(number: Fraction | float) -> Fraction:
-    """A float counts as its decimal spelling: 0.1 is one tenth."""
-    return Fraction(repr(number)) if isinstance(number, float) else Fraction(number)
-
-
-def rounded(value: Fraction | float, places: int = 4) -> float:
-    """Rounds half away from zero."""
-    return _rounded(*exact(value).as_integer_ratio(), places)
-
-
-def _rounded(numerator: int, denominator: int, places: int) -> float:
-    scale: int = 10**places
-    units = (2 * abs(numerator) * scale + denominator) // (2 * denominator)
-    return (units if numerator >= 0 else -units) / scale
-
-
 def weighted_score(pairs: Iterable[tuple[Key, Result]]) -> float:
     """The mean conformance by item weight, rounded once. It is 0.0 for no items."""
     # Whole numbers over one denominator: adding Fractions would cost more than all the scoring.
@@ -186,4 +171,4 @@ def weighted_score(pairs: Iterable[tuple[Key, Result]]) -> float:
         weight *= common // unit
         earned += weight * score
         possible += weight * score_unit
-    return _rounded(earned, possible, 4) if possible else 0.0
+    return rounded_ratio(earned, possible) if possible else 0.0

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from django.db import transaction
 
-from aioq.scoring import rounded
+from aioq.rounding import rounded
 from evaluation.exposure import tally_exposure
 from evaluation.models import ItemStatistics, Submission
 from evaluation.submission import stored_answers

@@ -5,15 +5,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from aioq.canonical import Document
-from aioq.scoring import (
-    PROVISION_MINIMUM,
-    REPORTED_THRESHOLD,
-    SCORER_VERSION,
-    Result,
-    rounded,
-    score_answer,
-    weighted_score,
-)
+from aioq.rounding import rounded
+from aioq.scoring import PROVISION_MINIMUM, REPORTED_THRESHOLD, SCORER_VERSION, Result, score_answer, weighted_score
 from itembank.banks import Question
 from itembank.models import PER_PROVISION, Epoch
 

@@ -10,7 +10,7 @@ from django.db import transaction
 from aioq.bands import GATES
 from aioq.canonical import Document
 from aioq.errors import Invalid, NotFound, Problem
-from aioq.scoring import exact, rounded
+from aioq.rounding import exact, rounded
 from evaluation.models import Submission
 from evaluation.references import publish_reference
 from evaluation.submission import stored_answers

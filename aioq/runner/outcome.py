@@ -7,11 +7,11 @@ from typing import NamedTuple
 from aioq.bands import GATES
 from aioq.canonical import Document
 from aioq.comparison import compare
+from aioq.rounding import rounded
 from aioq.runner.desk import Desk
 from aioq.runner.errors import Untrusted
 from aioq.runner.folder import PAPER, REPORT, RESULT, SUBMISSION, Sitting
 from aioq.runner.receipt import report_fault
-from aioq.scoring import rounded
 
 
 class Marked(NamedTuple):

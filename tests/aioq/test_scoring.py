@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aioq.reading.mentions import MAX_MENTIONS
-from aioq.scoring import DEFAULT_LAYER_WEIGHTS, Key, rounded, score_answer, weighted_score
+from aioq.rounding import rounded
+from aioq.scoring import DEFAULT_LAYER_WEIGHTS, Key, score_answer, weighted_score
 from aioq.vocabulary import CODES, NAMES
 
 EXPECTED = {
