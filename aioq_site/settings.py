@@ -56,7 +56,6 @@ INSTALLED_APPS = [
     "allauth",
     "allauth.account",
     "drf_spectacular",
-    "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
     "aioq_site.middleware.edge",
@@ -126,6 +125,13 @@ SILENCED_SYSTEM_CHECKS = [
     "security.W021",
 ]
 DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 1024 * 1024
+# A pack version's form has about 15 fields for each of up to 200 provisions.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
+FILE_UPLOAD_HANDLERS = [
+    "itembank.admin.upload_limit.UploadLimit",
+    "django.core.files.uploadhandler.MemoryFileUploadHandler",
+    "django.core.files.uploadhandler.TemporaryFileUploadHandler",
+]
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": [NONE],
@@ -152,8 +158,14 @@ ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_EMAIL_VERIFICATION = "mandatory"
+ACCOUNT_ADAPTER = "operators.adapter.AccountAdapter"
+# One address for each account, which changes only once the new one is verified.
+ACCOUNT_CHANGE_EMAIL = True
+ACCOUNT_REAUTHENTICATION_REQUIRED = True
+ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True
+ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
 _HOST = urlsplit(AIOQ_PUBLIC_URL).hostname or ""
-vars().update(service_urls.mail(AIOQ_DATA_DIR, public=not environment.is_loopback(_HOST)))
+vars().update(service_urls.mail(AIOQ_DATA_DIR, public=_HTTPS))
 DEFAULT_FROM_EMAIL = text("AIOQ_FROM_EMAIL", f"registry@{'localhost' if ':' in _HOST else _HOST}")
 EMAIL_TIMEOUT = 10
 
@@ -186,9 +198,6 @@ SPECTACULAR_SETTINGS = {
         }
     },
     "POSTPROCESSING_HOOKS": [],
-    "SERVE_INCLUDE_SCHEMA": False,
-    "SWAGGER_UI_DIST": "SIDECAR",
-    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }
 
 # Periodic work. Each task decides from the database what is due, so a restart loses nothing.
@@ -236,6 +245,3 @@ LOGGING = {
         "_granian": {"handlers": [], "level": "ERROR", "propagate": True},
     },
 }
-
-from aioq_site.settings_admin import *  # noqa: E402, F403
-from aioq_site.settings_pages import *  # noqa: E402, F403
