@@ -140,7 +140,7 @@ def _page_times(site: Deployment) -> dict[str, float]:
         "Admin: records": "/admin/registry/record/",
         "Admin: attempts": "/admin/evaluation/attempt/",
     }
-    times = {}
+    times: dict[str, float] = {}
     with site.serving() as ours:
         for pages, cookies in ((public, None), (private, session)):
             with httpx.Client(base_url=ours.url, cookies=cookies, timeout=120) as client:

@@ -51,8 +51,8 @@ def names(rng: random.Random, count: int) -> Iterator[tuple[str, str]]:
     """A model and an operator for each report, oldest first."""
     shapes = product(
         FAMILIES.split(),
-        "2 3 3.1 4".split(),
-        "1b 3b 8b 14b 32b 70b".split(),
+        ["2", "3", "3.1", "4"],
+        ["1b", "3b", "8b", "14b", "32b", "70b"],
         ["", "-instruct", "-chat", "-awq", "-gguf"],
     )
     models = _skewed(rng, [f"{family}-{version}-{size}{suffix}" for family, version, size, suffix in shapes])
@@ -81,7 +81,8 @@ def fill(count: int) -> None:
     from operators.models import User
     from registry.issuing import CROCKFORD, logged_record, store
     from registry.ledger import locked_ledger
-    from registry.models import CURRENCY, Record
+    from registry.models import CURRENCY, Name, Record
+    from registry.prepared import columns
     from registry.tasks import mark_outdated
     from registry.withdrawal import withdraw_record
 
@@ -95,7 +96,8 @@ def fill(count: int) -> None:
     pairs, withdrawn = names(rng, count), []
     for start in range(0, count, BATCH):
         with locked_ledger() as ledger:
-            signer, records, new_names = ledger.signer, [], {}
+            signer, records = ledger.signer, []
+            new_names: dict[int, Name] = {}
             for number, (model, operator) in zip(range(start, min(start + BATCH, count)), pairs, strict=False):
                 issued = now - SPAN * (1 - number / count)
                 until, scrambled, score = (
@@ -130,17 +132,19 @@ def fill(count: int) -> None:
 
     # An attempt and a submission for each record, copied from the real one. One operator has a tenth of them.
     first = Attempt.objects.get()
-    copied = "epoch_id, seed, served, reference_sha256, model_name, model_version, operator_name, operator_url, email, contact, created_at"
+    copied = ", ".join(name for name in columns(Attempt) if name not in ("id", "token", "user_id", "tallied", "closed"))
     with connection.cursor() as cursor:
         cursor.execute(
             f"INSERT INTO evaluation_attempt (id, token, user_id, tallied, closed, {copied}) "
-            f"SELECT 1 + row_number() OVER (ORDER BY r.id), r.cert_id, CASE WHEN r.id %% 10 = 0 THEN user_id END, true, true, {copied} "
+            f"SELECT 1 + row_number() OVER (ORDER BY r.id), r.cert_id, "
+            f"CASE WHEN r.id %% 10 = 0 THEN user_id END, true, true, {copied} "
             "FROM evaluation_attempt, (SELECT id, cert_id FROM registry_record WHERE id <> %s) r",
             [first.submission.record_id],
         )
         cursor.execute(
             "INSERT INTO evaluation_submission (attempt_id, record_id, answers, remarks, registration_id, counted) "
-            "SELECT a.id, r.id, '[]', '{}', '', true FROM evaluation_attempt a JOIN registry_record r ON r.cert_id = a.token"
+            "SELECT a.id, r.id, '[]', '{}', '', true "
+            "FROM evaluation_attempt a JOIN registry_record r ON r.cert_id = a.token"
         )
         if connection.vendor == "postgresql":
             cursor.execute("SELECT setval('evaluation_attempt_id_seq', %s)", [count + 1])

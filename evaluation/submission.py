@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import orjson
-from django.db import IntegrityError, transaction
+from django.db import DEFAULT_DB_ALIAS, IntegrityError, transaction
 from django.utils import timezone
 
 from aioq.bands import placement
@@ -28,7 +28,8 @@ from registry.validation import INVALID, check
 
 Paper = dict[str, Question]
 
-_ATTEMPT = Prepared(lambda: Attempt.objects.filter(token=Blank("token")).values_list("submission", *columns(Attempt)))
+_COLUMNS = columns(Attempt)
+_ATTEMPT = Prepared(lambda: Attempt.objects.filter(token=Blank("token")).values_list("submission", *_COLUMNS))
 
 
 def submit(body: Any) -> Document:
@@ -64,7 +65,7 @@ def _open_attempt(token: str) -> Attempt:
     if not rows:
         raise NotFound("There is no attempt with that id.")
     used, *fields = rows[0]
-    attempt = Attempt(*fields)
+    attempt = Attempt.from_db(DEFAULT_DB_ALIAS, _COLUMNS, fields)
     if used:
         message = "This attempt was already submitted. `result` is the reply that it got."
         raise AttemptUsed(message, certId=attempt.submission.record.cert_id, result=_stored_result(attempt))

@@ -149,7 +149,8 @@ def _changes(last: Epoch | None, contents: dict[str, Any]) -> Iterator[str]:
         "pool_visibility",
     ):
         if last and getattr(last, name) != contents[name]:
-            yield f"{name.replace('_', ' ').capitalize()}: {_in_words(getattr(last, name))} → {_in_words(contents[name])}"
+            label = name.replace("_", " ").capitalize()
+            yield f"{label}: {_in_words(getattr(last, name))} → {_in_words(contents[name])}"
 
 
 def _in_words(value: object) -> str:

@@ -35,7 +35,7 @@ class Prepared:
         sql, parameters = compiler.as_sql()
         return compiler, sql, parameters, compiler.get_converters([column for column, *_ in compiler.select])
 
-    def __call__(self, **blanks: object) -> list[Sequence[Any]]:
+    def __call__(self, **blanks: Any) -> list[Sequence[Any]]:
         compiler, sql, parameters, converters = self._compiled
         connection = connections[DEFAULT_DB_ALIAS]
         values = [blanks[value.name] if isinstance(value, Blank) else value for value in parameters]

@@ -1,5 +1,7 @@
 """Stock Django and DRF at their best: the floor for writes, and a viewset over the registry's rows."""
 
+from typing import Any
+
 import django
 import environ
 from django.conf import settings
@@ -34,7 +36,6 @@ from django.urls import path
 from django_filters.rest_framework import DjangoFilterBackend
 from rest_framework import filters, pagination, serializers, viewsets
 from rest_framework.decorators import api_view
-from rest_framework.request import Request
 from rest_framework.response import Response
 
 
@@ -64,7 +65,7 @@ class Report(models.Model):
 
 
 @api_view(["POST"])
-def floor(request: Request) -> Response:
+def floor(request: Any) -> Response:
     return Response({"id": Note.objects.create(name=request.data["modelName"]).pk}, status=201)
 
 

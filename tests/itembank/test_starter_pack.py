@@ -159,8 +159,6 @@ def test_no_run_of_eight_words_comes_from_aio():
     # The Regulation's citation is the same wherever it is given.
     pack = {key: value for key, value in PACK.items() if key != "sourceNorm"}
     ours = {phrase for text in strings([pack, PUBLIC, POOL]) for phrase in phrases(text, 8)}
-    theirs = {
-        text for file in Path(folder).rglob("*.json") for text in strings(json.loads(file.read_bytes()))
-    }
+    theirs = {text for file in Path(folder).rglob("*.json") for text in strings(json.loads(file.read_bytes()))}
     assert theirs
     assert {phrase for text in theirs for phrase in phrases(text, 8) & ours} == set()

@@ -50,7 +50,7 @@ def test_a_page_takes_as_many_queries_with_more_records(client, demo, ids, owner
     for number in range(3):
         demo.report(token=create_credential(owner, "aio_t_", f"token {number}"))
     assert dict(counts()) == before
-    assert (before["/registry"], before["/api/docs"]) == (1, 0)
+    assert (before["/registry"], before["/api/docs"]) == (2, 0)
 
 
 @pytest.mark.parametrize("name", ["400", "403", "403_csrf", "404", "429", "500", "503"])

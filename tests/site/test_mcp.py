@@ -95,7 +95,7 @@ def test_a_refusal_is_a_result_that_names_the_tools_own_arguments(demo):
 
 @pytest.mark.parametrize("name", ["verify_certification", "get_standards_pack", "get_eval_items", "search_registry"])
 def test_arguments_of_the_wrong_type_are_refused(demo, name):
-    result = call(demo, name, dict.fromkeys(["certId", "packId", "q", "limit", "cursor", "status"], [{"x": 1}]))
+    result = call(demo, name, dict.fromkeys(["certId", "packId", "q", "limit", "cursor", "status"], ({"x": 1},)))
     assert result["structuredContent"]["error"] == "invalid"
 
 

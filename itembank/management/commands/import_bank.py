@@ -12,9 +12,7 @@ class Command(SiteCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("paths", nargs="+", type=Path)
         parser.add_argument("--publish", action="store_true", help="Publish each pack that would change.")
-        parser.add_argument(
-            "--dry-run", action="store_true", help="Say what would happen, and change nothing."
-        )
+        parser.add_argument("--dry-run", action="store_true", help="Say what would happen, and change nothing.")
 
     def handle(self, *, paths: list[Path], publish: bool, dry_run: bool, **options: Any) -> None:
         self.say(*import_sources(read_sources(paths), self.actor, publish=publish, dry_run=dry_run))
