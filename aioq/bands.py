@@ -6,7 +6,6 @@ REFERENCE_PATH = "/content/reference-distributions/tier0-v2.json"
 GATES = ("gateA", "gateB")
 BELOW, WITHIN, ABOVE = "below-unadapted-range", "within-unadapted-range", "above-unadapted-range"
 NO_REFERENCE = "no-reference-data-yet"
-BANDS = (BELOW, WITHIN, ABOVE, NO_REFERENCE)
 
 DEFAULT_MARGIN = {
     "gateAFloor": 0.042,

@@ -1,6 +1,7 @@
 """The bytes that get hashed and signed."""
 
 import hashlib
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -22,6 +23,15 @@ def jcs_sha256(value: Any) -> str:
     return sha256_hex(jcs(value))
 
 
-def timestamp(moment: datetime) -> str:
+def timestamp(when: datetime) -> str:
     """UTC to the millisecond, as JavaScript writes it."""
-    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return when.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def moment(text: object) -> datetime:
+    """An ISO 8601 time, in UTC. Some legacy certificates name no zone, which means UTC."""
+    if isinstance(text, str):
+        with suppress(ValueError, OverflowError):
+            parsed = datetime.fromisoformat(text.strip().upper())
+            return parsed.replace(tzinfo=parsed.tzinfo or UTC).astimezone(UTC)
+    raise ValueError("not an ISO 8601 time, such as 2027-01-31T09:00:00Z")

@@ -1,12 +1,11 @@
 """Whether two reports differ by more than measurement noise."""
 
 import math
-from fractions import Fraction
 
 from aioq.bands import GATES
 from aioq.canonical import Document
 from aioq.records import REPORT, document_type
-from aioq.rounding import rounded
+from aioq.rounding import exact, rounded
 
 WITHIN, BEYOND, NOT_COMPARABLE = "within-margin", "beyond-margin", "not-comparable"
 # Above any per-item spread that AIO's campaign saw.
@@ -25,7 +24,7 @@ def not_comparable(reason: str) -> Document:
 
 
 def _compare_gate(gate: str, a: Document, b: Document) -> Document:
-    delta = rounded(Fraction(str(b[f"{gate}Score"])) - Fraction(str(a[f"{gate}Score"])))
+    delta = rounded(exact(b[f"{gate}Score"]) - exact(a[f"{gate}Score"]))
     margin = gate_margin(gate, a, b)
     ground_b = _ground(gate, b)
     if differing := [name for name, value in _ground(gate, a).items() if value != ground_b[name]]:

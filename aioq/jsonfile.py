@@ -1,12 +1,16 @@
 """JSON as users save it."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from aioq.errors import Invalid
+from aioq.errors import Invalid, Problem
+
+MAX_DEPTH = 32
+_NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 
 
 def parse_json(data: bytes | str, name: str) -> Any:
@@ -39,6 +43,24 @@ def well_formed(name: str) -> Iterator[None]:
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise Invalid(f"{name} is malformed: {cause[:200]}.") from error
+
+
+def unstorable(value: Any, path: tuple[str | int, ...] = ()) -> Iterator[Problem]:
+    """What JSON can spell, but a registry could not store, sign and serve again unchanged."""
+    fault = None
+    if isinstance(value, str):
+        fault = _NOT_TEXT.search(value) and "holds a NUL or half of a surrogate pair"
+    elif isinstance(value, int | float):
+        fault = not abs(value) < 2**53 and "is a number that JSON cannot carry exactly"
+    elif len(path) >= MAX_DEPTH:
+        fault = f"is nested over {MAX_DEPTH} levels deep"
+    elif isinstance(value, dict) and _NOT_TEXT.search("".join(value)):
+        fault = "has a key with a NUL or half of a surrogate pair"
+    elif isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from unstorable(inner, (*path, key))
+    if fault:
+        yield Problem(".".join(map(str, path)), fault)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -2,11 +2,11 @@
 
 import base64
 from collections.abc import Callable, Mapping
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from aioq import bands, merkle, records
-from aioq.canonical import Document, jcs, sha256_hex
+from aioq.canonical import Document, jcs, moment, sha256_hex
 from aioq.checkpoint import Checkpoint, open_checkpoint
 from aioq.errors import Invalid, NotFound
 from aioq.jsonfile import parse_json, well_formed
@@ -60,12 +60,6 @@ def unwrap(document: object) -> Document:
     if contents.hidden:
         raise Invalid("This record was hidden by its registry, so its signed contents are not here.")
     return contents.record
-
-
-def moment(text: str) -> datetime:
-    """Some legacy certificates name no zone, which means UTC."""
-    parsed = datetime.fromisoformat(text)
-    return parsed.replace(tzinfo=parsed.tzinfo or UTC)
 
 
 def status_of(signed: Document, now: datetime) -> str:

@@ -14,6 +14,7 @@ from aioq.commitment import pool_hashes
 from aioq.errors import Invalid, NotFound, Problem
 from aioq.scoring import Key
 from aioq.vocabulary import LAYER_NAMES
+from itembank.banks import pack_key
 from itembank.models import PER_PROVISION, BankItem, Epoch, Gate, Pack, PackVersion, Status
 from operators import events
 from registry.ledger import locked_ledger
@@ -29,7 +30,7 @@ epoch_published = Signal()
 
 def lock_pack(pack_id: str) -> Pack:
     """A pack's changes take turns. Take this lock before the log's."""
-    if pack := Pack.objects.select_for_update(no_key=True).filter(pk=pack_id).first():
+    if pack := Pack.objects.select_for_update(no_key=True).filter(pk=pack_key(pack_id)).first():
         return pack
     raise NotFound(f"There is no pack {pack_id}.")
 

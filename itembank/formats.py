@@ -2,19 +2,20 @@
 
 import re
 from collections.abc import Collection, Iterator
-from datetime import UTC, datetime
+from datetime import datetime
+from itertools import islice
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from aioq.canonical import Document, jcs
+from aioq.canonical import Document, moment
 from aioq.errors import Problem
+from aioq.jsonfile import unstorable
 from aioq.vocabulary import CODES, LAYER_NAMES, RESPONSE_FORMATS
 from itembank.models import PACK_ID, PACK_STATUSES, VERSION, BankItem, Gate
 from itembank.starter import is_starter
 
 MAX_TEXT = 20_000
-_NUL = re.compile(rb"(?<!\\)(?:\\\\)*\\u0000")
 # Keys about an item's life here, which a file does not decide.
 _NOT_KEPT = ("status", "packId", "imported")
 
@@ -66,7 +67,7 @@ Texts = Annotated[
 PackId = Annotated[str, BeforeValidator(_lowered), Field(pattern=PACK_ID, max_length=80)]
 Version = Annotated[str, Field(pattern=VERSION)]
 OptionId = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,19}$", coerce_numbers_to_str=True)]
-Moment = Annotated[datetime, AfterValidator(lambda moment: moment.replace(tzinfo=moment.tzinfo or UTC))]
+Moment = Annotated[datetime, BeforeValidator(moment)]
 V: Any = _codes("v")
 E: Any = _codes("e")
 S: Any = _codes("s")
@@ -105,7 +106,7 @@ class PackFile(Open):
 class BankFile(Open):
     packId: PackId
     packVersion: Version | None = None
-    set: Literal["public", "private-gate-b", "private-gate-b-retired"]
+    set: Annotated[Literal["public", "private-gate-b", "private-gate-b-retired"], BeforeValidator(_lowered)]
     items: list[Any]
 
 
@@ -173,17 +174,9 @@ def parse(shape: type[Format], raw: Any) -> tuple[Format | None, list[Problem]]:
             Problem(".".join(map(str, found["loc"])), found["msg"].removeprefix("Value error, "))
             for found in error.errors()
         ]
-    return (parsed, []) if shape is BankFile or _storable(raw) else (None, [Problem("", _UNSTORABLE)])
-
-
-_UNSTORABLE = "holds a NUL, half of a surrogate pair, or a number that JSON cannot carry exactly"
-
-
-def _storable(raw: Document) -> bool:
-    try:
-        return not _NUL.search(jcs(raw))
-    except (ValueError, RecursionError):
-        return False
+    # Of a bank only the items are kept, and each is parsed on its own.
+    problems = [] if shape is BankFile else list(islice(unstorable(raw), 10))
+    return None if problems else parsed, problems
 
 
 def article_key(article: str) -> str:

@@ -56,8 +56,8 @@ class Source(NamedTuple):
         match self.document:
             case {"vesMapping": _}:
                 return "pack"
-            case {"set": str(kind), "items": _} if kind in KINDS[1:]:
-                return kind
+            case {"set": str(kind), "items": _} if kind.strip().lower() in KINDS[1:]:
+                return kind.strip().lower()
         return None
 
 
@@ -117,7 +117,7 @@ def _apply(files: list[tuple[int, str, Any]], outcome: Outcome, actor: str) -> l
         if isinstance(file, PackFile):
             if seen.setdefault((file.id, file.version), file) != file:
                 outcome.refuse(name, [Problem("version", "another file of this import has it, with other contents")])
-            packs[file.id] = packs.get(file.id) or _new_pack(name, file, outcome)
+            packs[file.id] = _pack_for(name, file, packs.get(file.id), outcome)
             change = _import_pack(name, file, outcome)
         elif file.packId not in packs:
             outcome.refuse(name, [Problem("packId", f"there is no pack {file.packId}; import its pack file too")])
@@ -132,15 +132,21 @@ def _apply(files: list[tuple[int, str, Any]], outcome: Outcome, actor: str) -> l
     return list(packs.values())
 
 
-def _new_pack(name: str, file: PackFile, outcome: Outcome) -> Pack:
-    pack = Pack(file.id, **{key: value for key, value in file.aioqSettings.items() if key in SETTINGS and value})
+def _pack_for(name: str, file: PackFile, stored: Pack | None, outcome: Outcome) -> Pack:
+    """A new pack with the file's settings, or the stored one, whose own settings stay."""
+    # As text, so that Django refuses `true` and 2.5 where it would otherwise convert them.
+    given = {key: str(value) for key, value in file.aioqSettings.items() if key in SETTINGS and value not in (None, "")}
+    pack = Pack(file.id, **given)
     try:
         pack.clean_fields()
-    except (ValidationError, TypeError) as error:
-        outcome.refuse(name, [Problem("aioqSettings", str(error))])
-        pack = Pack(file.id)
-    pack.save()
-    return pack
+    except ValidationError as error:
+        outcome.refuse(name, [Problem(f"aioqSettings.{key}", why[0]) for key, why in error.message_dict.items()])
+        pack, given = Pack(file.id), {}
+    if stored is None:
+        pack.save()
+    elif differing := [key for key in given if getattr(pack, key) != getattr(stored, key)]:
+        outcome.lines.append(f"{name}: {stored} keeps its own {', '.join(differing)}; change them in the admin")
+    return stored or pack
 
 
 def _import_pack(name: str, file: PackFile, outcome: Outcome) -> str:

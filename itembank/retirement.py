@@ -82,7 +82,9 @@ def _why_not(item: BankItem) -> str | None:
 
 
 def overdue(pack: Pack, now: datetime) -> QuerySet[BankItem]:
-    due = Q(exposure_count__gte=pack.exposure_limit) | Q(activated_at__lte=now - timedelta(days=pack.age_limit))
+    # Staff write a huge limit for "never", and a date cannot lie that far back.
+    oldest = now - timedelta(days=min(pack.age_limit, 100 * 365))
+    due = Q(exposure_count__gte=pack.exposure_limit) | Q(activated_at__lte=oldest)
     return pack.items.filter(due, gate=Gate.B, status=Status.ACTIVE).order_by("-exposure_count", "activated_at", "pk")
 
 

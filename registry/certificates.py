@@ -6,11 +6,12 @@ from typing import Annotated
 
 from django.db import transaction
 from django.utils import timezone
-from pydantic import AfterValidator, BaseModel, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from aioq import records
-from aioq.canonical import Document
+from aioq.canonical import Document, moment
 from aioq.errors import Invalid, Problem
+from aioq.jsonfile import unstorable
 from aioq.signatures import PublicKey, b64url, read_key_document
 from operators import events
 from registry.issuing import logged_record, store
@@ -18,8 +19,8 @@ from registry.ledger import locked_ledger
 from registry.models import Record, SigningKey
 
 _ADDRESS = re.compile(r"[^\s@/\"]@[\w-]+\.[a-z]{2}", re.IGNORECASE)
-_Moment = Annotated[datetime, AfterValidator(lambda moment: moment.replace(tzinfo=moment.tzinfo or UTC))]
-_Text = Annotated[str, Field(min_length=1, max_length=1000, pattern=r"^[^\x00]*$")]
+_Moment = Annotated[datetime, BeforeValidator(moment)]
+_Text = Annotated[str, Field(min_length=1, max_length=1000)]
 
 
 class _Operator(BaseModel):
@@ -39,7 +40,7 @@ class _Certificate(BaseModel):
     score: float = Field(strict=True)
     issuedAt: _Moment
     expiresAt: _Moment | None = None
-    signatureKeyId: _Text = Field(max_length=200)
+    signatureKeyId: _Text = Field(max_length=200, pattern=r"^[^\x00]*$")
 
 
 @transaction.atomic
@@ -80,6 +81,8 @@ def _checked(given: Document, keys: dict[str, PublicKey]) -> tuple[_Certificate,
         fields = _Certificate.model_validate(given)
     except ValidationError as error:
         raise Invalid("; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())) from error
+    if problem := next(unstorable(records.signed_fields(given)), None):
+        raise Invalid(str(problem))
     if fault := records.signature_fault(given, keys):
         raise Invalid(fault)
     if not datetime(2000, 1, 1, tzinfo=UTC) <= fields.issuedAt <= timezone.now():

@@ -2,27 +2,22 @@
 
 from datetime import UTC, datetime
 
-from pydantic import TypeAdapter
-
-from aioq import records
+from aioq import canonical, records
 from aioq.canonical import Document
 
 KINDS = {records.REPORT: "Score report", records.CERTIFICATE: "Legacy certificate"}
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-_moments = TypeAdapter(datetime)
 
 
 def score(value: float) -> str:
     return f"{value:.4f}"
 
 
-def moment(value: datetime | str | float) -> datetime:
-    """In UTC. A certificate may spell its times in any way that its import accepted."""
-    parsed = _moments.validate_python(value)
-    return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+def moment(value: datetime | str) -> datetime:
+    return value.astimezone(UTC) if isinstance(value, datetime) else canonical.moment(value)
 
 
-def day(value: datetime | str | float) -> str:
+def day(value: datetime | str) -> str:
     when = moment(value)
     return f"{when.day} {_MONTHS[when.month - 1]} {when.year}"
 

@@ -8,12 +8,12 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from aioq.audit.findings import CannotContinue, Findings
-from aioq.canonical import Document, jcs
+from aioq.canonical import Document, jcs, moment
 from aioq.checkpoint import Checkpoint, open_checkpoint
 from aioq.client import Registry
 from aioq.errors import Invalid, Unavailable
 from aioq.merkle import Tree
-from aioq.verifier import Keys, moment
+from aioq.verifier import Keys
 
 PAGE = 1000
 _EPOCH = re.compile(r"([a-z0-9-]{1,80})@([1-9][0-9]{0,9})")

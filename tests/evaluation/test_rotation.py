@@ -116,3 +116,10 @@ def test_addresses_leave_attempts_that_expired_unused_30_days_ago(demo):
             tasks.forget_addresses()
         assert Attempt.objects.exclude(email="", contact="").count() == left
     assert Attempt.objects.get(submission__isnull=False).email
+
+
+def test_an_age_limit_that_means_never_does_not_stop_rotation(demo):
+    load(banks.pool(banks.variants("spare")))
+    Pack.objects.update(age_limit=999_999 if connection.vendor == "sqlite" else 32_767)
+    Variant.objects.filter(bank_id="secret-000").update(exposure_count=200)
+    assert "replaced 1" in command("rotate_pools")

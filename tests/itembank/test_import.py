@@ -53,8 +53,13 @@ def test_imports_arrive_approved_and_a_dry_run_leaves_nothing(api, tmp_path):
         ({"weight": float("nan")}, "weight"),
         ({"scenario": {"en": " "}}, "scenario"),
         ({"scenario": {"en": "x", "note": "the key is b"}}, "scenario.note"),
-        ({"scenario": {"en": "a\x00b"}}, "holds a NUL"),
-        ({"note": 2**60}, "holds a NUL"),
+        ({"scenario": {"en": "a\x00b"}}, "scenario.en: holds a NUL"),
+        ({"note": 2**60}, "note: is a number"),
+        ({"note": [1e19]}, "note.0: is a number"),
+        ({"note": {"\ud800": 1}}, "note: has a key"),
+        ({"note": json.loads("[" * 300 + "]" * 300)}, "note.0.0.*nested over 32"),
+        ({"retiredAt": 20260102}, "retiredAt: not an ISO 8601 time"),
+        ({"retiredAt": "9999-12-31T23:59:59-05:00"}, "retiredAt: not an ISO 8601 time"),
         ({"responseFormat": "essay"}, "responseFormat"),
         ({"role": ""}, "axes.role"),
         ({"salt": "short"}, "salt"),
@@ -83,6 +88,9 @@ def test_one_bad_item_fails_everything_naming_file_item_and_field(api, tmp_path,
         (banks.pool() | {"packId": "other"}, "no pack other"),
         (banks.pack(articles=["Another rule"]), "give the change a new version"),
         (banks.pack("2.0", ["A", "a"]), "names an article twice"),
+        (banks.pack(aioqSettings={"weight_v": 0}), "aioqSettings.weight_v: Ensure"),
+        (banks.pack(aioqSettings={"weight_v": True}), "aioqSettings.weight_v"),
+        (banks.pack(aioqSettings={"pool_size": 12.7}), "aioqSettings.pool_size"),
         ({"hello": 1}, "is not a pack"),
     ],
 )
@@ -119,6 +127,18 @@ def test_a_file_as_people_type_and_save_it_reads_like_a_clean_one(api, tmp_path,
     command("import_bank", tmp_path / "pool.json")
     stored = Variant.objects.get()
     assert stored.document() == banks.variant("v") | {"packId": "eu-ai-act", "salt": stored.salt}
+
+
+def test_a_sets_name_and_a_packs_id_are_read_in_any_letter_case(api, tmp_path):
+    files = banks.files() | {"pool.json": banks.pool() | {"set": "Private-Gate-B "}}
+    command("import_bank", banks.write(tmp_path, files))
+    assert "24 variants" in command("publish_epoch", "EU-AI-Act")
+
+
+def test_a_pack_that_exists_keeps_its_settings_and_the_import_says_so(demo):
+    lines = load(banks.pack(aioqSettings={"weight_v": 2, "pool_size": 12}))
+    assert "eu-ai-act keeps its own weight_v;" in lines[0]
+    assert Pack.objects.get().weight_v == 1
 
 
 def test_a_reserve_variant_can_be_corrected_and_keeps_its_salt(api):

@@ -4,10 +4,12 @@ import shutil
 import pytest
 from django.core.management import CommandError
 from django.db import DatabaseError, connection, transaction
+from django.utils import timezone
 
 from aioq.canonical import jcs_sha256, sha256_hex
 from aioq.records import signature_fault, signed_message
 from aioq.signatures import read_key_document
+from aioq.verifier import status_of
 from evaluation.models import Submission
 from itembank.models import Epoch
 from registry.models import Leaf, Record, SigningKey, Withdrawal
@@ -56,6 +58,11 @@ def test_a_certificate_is_kept_as_signed_and_its_key_vouches_for_nothing_else(de
         (lambda issuer: issuer.certificate(score=0.1), "Another certificate has this id"),
         (lambda issuer: issuer.certificate("AIO-C0-2", issuedAt="2999-01-01T00:00:00Z"), "in the future"),
         (lambda issuer: issuer.certificate("AIO-C0-2", operator={"name": "x", "email": "x@example.org"}), "e-mail"),
+        (lambda issuer: issuer.certificate("AIO-C0-2", expiresAt=4102444800), "expiresAt: .*ISO 8601"),
+        (lambda issuer: issuer.certificate("AIO-C0-2", expiresAt="9999-12-31T23:00-05:00"), "expiresAt: .*ISO 8601"),
+        (lambda issuer: issuer.certificate("AIO-C0-2", modelName="a\x00"), "modelName: holds a NUL"),
+        (lambda issuer: issuer.certificate("AIO-C0-2", score=1e19), "score: is a number"),
+        (lambda issuer: issuer.certificate("AIO-C0-2", tier=json.loads("[" * 300 + "]" * 300)), "nested over 32"),
         (lambda issuer: "text", "no id"),
     ],
 )
@@ -64,6 +71,13 @@ def test_one_bad_certificate_refuses_the_whole_file(api, issuer, bring, make, me
         bring(issuer.certificate(), make(issuer))
     assert not Record.objects.exists() and not Leaf.objects.exists()
     assert len(api.get(KEYS)["keys"]) == 1
+
+
+@pytest.mark.parametrize("expiry", ["2020-02-14", "2020-02-14 09:00", "2020-02-14t09:00:00z", "2020-02-14T09:00+09:00"])
+def test_the_registry_and_the_verifier_read_a_certificates_time_alike(api, issuer, bring, expiry):
+    bring(certificate := issuer.certificate(expiresAt=expiry))
+    served = api.get(f"/api/certifications/{certificate['certId']}")["verification"]["effectiveStatus"]
+    assert served == status_of(certificate, timezone.now()) == "expired"
 
 
 def test_a_withdrawn_record_stays_whole_and_can_later_be_hidden(demo):
