@@ -17,6 +17,7 @@ from evaluation.serializers import AttemptBody, exposed_addresses
 from itembank.banks import DEFAULT_PACK, NO_BANK, Bank, Question, load_bank, pack_key
 from itembank.models import PER_PROVISION, Pack
 from operators.models import User
+from registry.batching import Batched
 from registry.links import public_url
 from registry.prepared import Blank, Prepared, insert
 from registry.validation import INVALID, check
@@ -27,6 +28,7 @@ _NEWEST = Prepared(
         "epoch", Subquery(ReferenceRevision.objects.order_by("-pk").values("sha256")[:1])
     )
 )
+_store: Batched[Attempt] = Batched(insert)
 
 
 @lru_cache(maxsize=32)
@@ -65,7 +67,7 @@ def start_attempt(body: Any, user: User | None = None) -> Document:
         user_id=user.pk if user else None,
         created_at=timezone.now(),
     )
-    insert([attempt])
+    _store(attempt)
     gate_b = [{"id": handle, **question.served} for handle, question in gate_b_of(attempt).items()]
     return {
         "attemptId": attempt.token,

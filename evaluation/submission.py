@@ -19,8 +19,9 @@ from evaluation.serializers import SubmitBody, missing_for_practice
 from itembank.banks import Question, find_bank, load_bank, pack_key
 from itembank.models import Epoch
 from operators.credentials import trust_level
+from registry.batching import Batched
 from registry.documents import hidden_document, signature_holds, verification
-from registry.issuing import issue_report
+from registry.issuing import issue_reports
 from registry.links import record_url
 from registry.models import Record
 from registry.prepared import Blank, Prepared, columns, insert
@@ -102,14 +103,21 @@ def _submit_attempt(values: dict[str, Any]) -> Document:
         registration_id=values.get("registrationId") or "",
     )
     try:
-        with transaction.atomic():
-            submission.record = issue_report(report)
-            insert([submission])
+        _publish((submission, report))
     except IntegrityError as error:
         # Another submission won, which this raises; or else the random report id was taken.
         _open_attempt(attempt.token)
         raise Unavailable("The report could not be stored. The attempt is still open: submit again.") from error
     return _result(submission.record, paper_a, paper_b, answers, remarks, signature_valid=True)
+
+
+@Batched
+@transaction.atomic
+def _publish(jobs: list[tuple[Submission, Document]]) -> None:
+    submissions, reports = zip(*jobs, strict=True)
+    for submission, record in zip(submissions, issue_reports(reports), strict=True):
+        submission.record = record
+    insert(submissions)
 
 
 def _mismatches(attempt: Attempt, epoch: Epoch, values: dict[str, Any]) -> Iterator[Problem]:

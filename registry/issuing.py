@@ -1,6 +1,7 @@
 """Putting a signed record into the registry and the log."""
 
 import secrets
+from collections.abc import Sequence
 from datetime import datetime
 
 from django.conf import settings
@@ -15,12 +16,12 @@ from registry.prepared import insert
 CROCKFORD = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 
 
-def issue_report(measurement: Document) -> Record:
+def issue_reports(measurements: Sequence[Document]) -> list[Record]:
     """Signs what was measured. The caller's transaction decides whether it stays."""
     with locked_ledger() as ledger:
-        record, names = sign_report(ledger, measurement)
-        store([record], names)
-    return record
+        signed = [sign_report(ledger, measurement) for measurement in measurements]
+        store(new_records := [record for record, _ in signed], [name for _, names in signed for name in names])
+    return new_records
 
 
 def sign_report(ledger: Ledger, measurement: Document) -> tuple[Record, list[Name]]:

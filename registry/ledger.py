@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from urllib.parse import urlsplit
 
 import orjson
@@ -34,7 +35,7 @@ class Ledger:
         self.now = timezone.now()
         self.new_leaves: list[Leaf] = []
 
-    @property
+    @cached_property
     def signer(self) -> Signer:
         if signer := held_signers().get(str(self.kid)):
             return signer

@@ -11,6 +11,11 @@ from typing import Any
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Expression, Field, Model, QuerySet
 
+# SQLite may take no more than 999 values in a statement.
+_ROWS_A_STATEMENT = 60
+# True of every field but JSONField, which no model inserted here has.
+_AS_THEY_ARE = frozenset((str, int, bool, type(None)))
+
 
 class Blank(Expression):
     """A value that each call of a prepared query fills in, by name."""
@@ -51,23 +56,24 @@ def columns(model: type[Model]) -> list[str]:
 
 
 @cache
-def _insert_statement(model: type[Model], with_key: bool) -> tuple[str, list[Field]]:
+def _insert_statement(model: type[Model], with_key: bool) -> tuple[str, str, list[Field]]:
     quote = connections[DEFAULT_DB_ALIAS].ops.quote_name
     fields = [field for field in model._meta.concrete_fields if with_key or not field.primary_key]
     names, blanks = ", ".join(quote(str(field.column)) for field in fields), ", ".join(["%s"] * len(fields))
-    return f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ({blanks})", fields
+    return f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ", f"({blanks})", fields
 
 
 def insert(rows: Sequence[Model], *, ignore_conflicts: bool = False) -> None:
-    """As `bulk_create`, but it reads no generated key back."""
-    if not rows:
-        return
+    """As `bulk_create`, but it reads no generated key back, and begins no transaction."""
     connection = connections[DEFAULT_DB_ALIAS]
-    sql, fields = _insert_statement(type(rows[0]), rows[0].pk is not None)
-    sql += " ON CONFLICT DO NOTHING" if ignore_conflicts else ""
-    values = [[field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields] for row in rows]
-    with connection.cursor() as cursor:
-        if len(values) == 1:
-            cursor.execute(sql, values[0])
-        else:
-            cursor.executemany(sql, values)
+    ending = " ON CONFLICT DO NOTHING" if ignore_conflicts else ""
+    for start in range(0, len(rows), _ROWS_A_STATEMENT):
+        chunk = rows[start : start + _ROWS_A_STATEMENT]
+        head, blanks, fields = _insert_statement(type(chunk[0]), chunk[0].pk is not None)
+        values = [_stored(field, getattr(row, field.attname), connection) for row in chunk for field in fields]
+        with connection.cursor() as cursor:
+            cursor.execute(head + ", ".join([blanks] * len(chunk)) + ending, values)
+
+
+def _stored(field: Field, value: Any, connection: Any) -> Any:
+    return value if type(value) in _AS_THEY_ARE else field.get_db_prep_save(value, connection)

@@ -1,0 +1,39 @@
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
+import pytest
+from django.db import IntegrityError, OperationalError
+
+from benchmarks.services import wait_until
+from registry.batching import Batched
+
+
+def run_while_a_write_is_slow(failure):
+    """Job 0 is being written while jobs 1 to 4 arrive. Any write that holds job 3 fails."""
+    release, attempts = Event(), []
+
+    def write(jobs):
+        attempts.append(sorted(jobs))
+        release.wait()
+        if failure and 3 in jobs:
+            raise failure
+
+    batched = Batched(write)
+    with ThreadPoolExecutor(5) as pool:
+        calls = [pool.submit(batched, 0)]
+        wait_until(lambda: attempts, "the first write")
+        calls += [pool.submit(batched, job) for job in range(1, 5)]
+        wait_until(lambda: len(batched.waiting) == 4, "the others to wait")
+        assert not any(call.done() for call in calls)
+        release.set()
+    batched(9)
+    return attempts, [job for job, call in enumerate(calls) if call.exception()]
+
+
+def test_jobs_that_wait_share_the_next_write():
+    assert run_while_a_write_is_slow(None) == ([[0], [1, 2, 3, 4], [9]], [])
+
+
+@pytest.mark.parametrize(("failure", "failed"), [(IntegrityError(), [3]), (OperationalError(), [1, 2, 3, 4])])
+def test_a_conflict_fails_its_own_job_and_an_outage_fails_all(failure, failed):
+    assert run_while_a_write_is_slow(failure)[1] == failed
