@@ -66,7 +66,7 @@ def _verdict(target: str, server: str | None, key_file: Path | None) -> tuple["V
     elif CERT_ID.fullmatch(target) and (server or not Path(target).exists()):
         subject = target
     else:
-        subject = contents_of(read_json(Path(target), MAX_FILE_MIB))
+        subject = contents_of(_read(Path(target)))
 
     if server:
         with Registry(server) as registry:
@@ -79,6 +79,18 @@ def _verdict(target: str, server: str | None, key_file: Path | None) -> tuple["V
             f"or --keys FILE with a saved copy of that registry's {KEY_DOCUMENT_PATH}."
         )
     return verify_offline(subject, pinned), str(key_file)
+
+
+def _read(file: Path) -> Any:
+    from aioq.jsonfile import read_json
+
+    try:
+        return read_json(file, MAX_FILE_MIB)
+    except Invalid as error:
+        if not isinstance(error.__cause__, FileNotFoundError | IsADirectoryError):
+            raise
+        advice = "Give a whole id (AIO-S0-…), a record's address, or a file such as RUN/1-unadapted/report.json."
+        raise Invalid(f"{error.message} {advice}") from error
 
 
 def _party(party: Any) -> str:

@@ -19,6 +19,7 @@ from aioq.runner.prompts import read_context
 from aioq.runner.rounds import Rounds
 from aioq.runner.screen import Screen, console, text
 from aioq.runner.settings import Settings, option_name
+from aioq.terminal import program
 
 UNFINISHED, DOES_NOT_HOLD, REFUSED, INTERRUPTED = 1, 2, 3, 130
 _CHANGEABLE = ("base_url", "concurrency", "timeout", "max_tokens")
@@ -150,7 +151,7 @@ class Measurement:
 
     def _ways_forward(self, error: AioqError) -> Iterator[tuple[str, str]]:
         assert self.folder
-        words = ["aioq", "measure", "--resume", str(self.folder.path)]
+        words = [program("aioq"), "measure", "--resume", str(self.folder.path)]
         why = "Every reply so far is saved. To continue"
         if HIDDEN in self.settings.base_url:
             words += ["--base-url", "URL"]

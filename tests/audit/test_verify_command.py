@@ -291,6 +291,8 @@ def test_without_a_verdict_it_exits_3_and_says_what_to_do(demo, aioq, wire, tmp_
         ([report, "--server", "registry.test"], "not a registry's address"),
         ([f"{SERVER}/packs"], "not a record's address"),
         ([tmp_path / "none.json", "--keys", keys], "Cannot read"),
+        (["7Q2M4X9A", "--server", SERVER], "a whole id"),
+        ([tmp_path, "--keys", keys], "1-unadapted/report.json"),
         ([big, "--keys", keys], "over 16 MiB"),
         ([keys, "--keys", keys], "no signed record"),
         ([report, "--keys", report], "Not a key document"),
