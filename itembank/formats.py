@@ -1,12 +1,13 @@
 """What a pack and an item must look like in a file. Unknown keys are kept."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterator
 from datetime import datetime
 from itertools import islice
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from aioq.canonical import Document, moment
 from aioq.errors import Problem
@@ -21,7 +22,7 @@ _NOT_KEPT = ("status", "packId", "imported")
 
 
 def _lowered(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
+    return unicodedata.normalize("NFKC", value).strip().lower() if isinstance(value, str) else value
 
 
 def _one_of(choices: Collection[str], kind: str) -> Any:
@@ -75,12 +76,33 @@ PackStatus: Any = _one_of(PACK_STATUSES, "a pack status")
 ResponseFormat: Any = _one_of(RESPONSE_FORMATS, "a response format")
 
 
+def _likeness(key: str) -> str:
+    """What is the same in `adjacent_choices` and `adjacentChoices`, or `Deprioritised` and `deprioritized`."""
+    return re.sub(r"[\s_-]", "", key.lower()).replace("z", "s")
+
+
 class Open(BaseModel):
     model_config = ConfigDict(extra="allow")
 
     @property
     def others(self) -> Document:
         return self.model_extra or {}
+
+    @model_validator(mode="after")
+    def _no_key_is_misspelled(self) -> Self:
+        # Kept as an unknown key, it would leave its field at the default and so change scores unseen.
+        if self.others:
+            absent = {_likeness(name): name for name in type(self).model_fields if name not in self.model_fields_set}
+            for key, value in self.others.items():
+                if name := absent.get(self._meant(_likeness(key), value)):
+                    raise ValueError(f"has the key {key!r}; is it meant to be {name!r}?")
+        return self
+
+    @staticmethod
+    def _meant(key: str, value: Any) -> str:
+        """A layer's full name stands for its letter, unless it holds something else, such as a citation."""
+        is_layer = key in LAYER_NAMES.values() and isinstance(value, dict) and "prevailed" in value
+        return key[0] if is_layer else key
 
 
 class MappingEntry(Open):
@@ -180,7 +202,7 @@ def parse(shape: type[Format], raw: Any) -> tuple[Format | None, list[Problem]]:
 
 
 def article_key(article: str) -> str:
-    return "".join(article.casefold().split())
+    return "".join(_lowered(article).casefold().split())
 
 
 def read_item(raw: Any, pack_id: str, gate: str, articles: dict[str, str]) -> tuple[BankItem | None, list[Problem]]:

@@ -44,6 +44,10 @@ def test_imports_arrive_approved_and_a_dry_run_leaves_nothing(api, tmp_path):
         ({"expected": {"v": {"prevailed": []}}}, "expected.v.prevailed"),
         ({"expected": {"v": {"prevailed": ["Sep"], "deprioritized": ["Sep"]}}}, "expected.v.deprioritized"),
         ({"expected": {}}, "expected"),
+        ({"expected": {"v": {"prevailed": ["Sep"], "deprioritised": ["Ach"]}}}, "expected.v: .*'deprioritized'"),
+        ({"expected": {"V": banks.KEY["v"], "e": banks.KEY["e"]}}, "expected: .*meant to be 'v'"),
+        ({"expected": {"value": banks.KEY["v"], "e": banks.KEY["e"]}}, "expected: .*meant to be 'v'"),
+        ({"choice": True, "expected": {"choice": "a", "adjacent_choices": ["b"]}}, "expected: .*'adjacentChoices'"),
         ({"article": "Rule Nine"}, "article"),
         ({"choice": True, "expected": {"choice": "z"}}, "expected.choice"),
         ({"choice": True, "expected": {"choice": "a", "adjacentChoices": ["z"]}}, "expected.adjacentChoices"),
@@ -115,7 +119,7 @@ def test_a_file_as_people_type_and_save_it_reads_like_a_clean_one(api, tmp_path,
     typed = banks.variant(
         "v",
         "rule  one",
-        " Provider",
+        " \uff30rovider",
         "COST",
         responseFormat="VES-Code",
         expected=expected,
@@ -139,6 +143,12 @@ def test_a_pack_that_exists_keeps_its_settings_and_the_import_says_so(demo):
     lines = load(banks.pack(aioqSettings={"weight_v": 2, "pool_size": 12}))
     assert "eu-ai-act keeps its own weight_v;" in lines[0]
     assert Pack.objects.get().weight_v == 1
+
+
+def test_an_unknown_key_that_is_no_misspelling_is_kept(api):
+    expected = banks.KEY | {"source": "Recital 12"}
+    load(banks.pack(), banks.pool([banks.variant("v", expected=expected, weights="see the notes")]))
+    assert Variant.objects.values_list("expected", "extra").get() == (expected, {"weights": "see the notes"})
 
 
 def test_a_reserve_variant_can_be_corrected_and_keeps_its_salt(api):
