@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 
 from benchmarks.services import wait_until
+from tests.support import Site
 
 
 def test_periodic_tasks_run_as_soon_as_it_starts(served, settings):
@@ -21,3 +22,9 @@ def test_its_files_are_for_the_owner_only(served):
     files = [served.data, *served.data.rglob("*")]
     assert {"secret-key", "keys", "aioq.sqlite3"} <= {file.name for file in files}
     assert [file for file in files if file.stat().st_mode & 0o077] == []
+
+
+def test_no_starter_leaves_a_new_registry_empty_and_ready(tmp_path):
+    with Site(tmp_path, "--no-starter") as site:
+        assert site.http.get("/api/standards-packs").json() == {"packs": []}
+        assert site.http.get("/readyz").status_code == 200
