@@ -5,10 +5,11 @@ from collections.abc import Collection
 from django.db import transaction
 
 from aioq.errors import Invalid, Problem
-from itembank.epochs import lock_pack, lock_packs_of
+from itembank.epochs import lock_pack
 from itembank.formats import article_key
 from itembank.importing import store_items
 from itembank.models import BankItem, Gate, GateASlot, Pack, Status, Variant
+from itembank.review import locked_items
 from operators import events
 
 
@@ -68,8 +69,8 @@ def _join_first_set(pack: Pack, bank_ids: list[str]) -> None:
 
 @transaction.atomic
 def delete_items(bank_ids: Collection[str], actor: str) -> None:
-    items = [item for _, of_pack in lock_packs_of(bank_ids) for item in of_pack]
+    items = locked_items(bank_ids).only("bank_id", "status")
     if frozen := [Problem(item.bank_id, "is published, and stays on record") for item in items if item.frozen]:
         raise Invalid("Nothing was deleted.", frozen)
-    BankItem.objects.filter(bank_id__in=bank_ids).delete()
+    items.delete()
     events.record(actor, "delete", bank_ids)

@@ -3,24 +3,27 @@
 from collections.abc import Collection, Sequence
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from aioq.errors import Invalid, Problem
-from itembank.epochs import lock_pack, lock_packs_of
-from itembank.models import BankItem, Gate, GateASlot, PackVersion, Provision, Status, new_salt
+from itembank.epochs import lock_pack, lock_packs
+from itembank.models import BankItem, Gate, GateASlot, PackVersion, Provision, Status
 from operators import events
+
+
+def locked_items(bank_ids: Collection[str]) -> QuerySet[BankItem]:
+    """Locks the items' packs, without loading the items: there may be thousands."""
+    items = BankItem.objects.filter(bank_id__in=bank_ids)
+    lock_packs(set(items.values_list("pack", flat=True)))
+    return items
 
 
 @transaction.atomic
 def approve_items(bank_ids: Collection[str], actor: str) -> int:
     """Approves those that are drafts, and returns how many were."""
-    drafts = [item for _, items in lock_packs_of(bank_ids) for item in items if item.status == Status.DRAFT]
-    unsalted = [item for item in drafts if item.gate == Gate.B and not item.salt]
-    for item in unsalted:
-        item.salt = new_salt()
-    BankItem.objects.bulk_update(unsalted, ["salt"], batch_size=200)
-    BankItem.objects.filter(pk__in=[item.pk for item in drafts]).update(status=Status.APPROVED)
-    events.record(actor, "approve", [item.bank_id for item in drafts])
-    return len(drafts)
+    drafts = locked_items(bank_ids).filter(status=Status.DRAFT)
+    events.record(actor, "approve", drafts.values_list("bank_id", flat=True))
+    return drafts.update(status=Status.APPROVED)
 
 
 def set_gate_a(version: PackVersion, bank_ids: Sequence[str]) -> bool:

@@ -22,12 +22,11 @@ from itembank.admin.upload_limit import MAX_UPLOAD, too_large
 from itembank.exporting import export_bank
 from itembank.importing import Source, import_sources
 from itembank.models import Pack
-from itembank.spreadsheets.transfer import KINDS, export_spreadsheet, import_spreadsheet
+from itembank.spreadsheets.transfer import BATCH, KINDS, export_spreadsheet, import_spreadsheet
 from operators import events
 from operators.admin.base import CONFIRM, SiteAdmin, actor, admin_url
 
 PREVIEW_SECONDS = 30 * 60
-PREVIEW_ROWS = 100
 
 
 class _Files(forms.FileInput):
@@ -81,12 +80,12 @@ def _import(request: HttpRequest, upload: Upload, *, dry_run: bool) -> dict[str,
         return {"lines": lines, "pack": Pack(ids[0].strip().lower())}
     (name, data), pack = upload.files[0], Pack(upload.pack_id)
     imported = import_spreadsheet(data, pack, actor(request), dry_run=dry_run)
-    counts = Counter(change for *_, change in imported.rows)
+    counts = imported.counts
     return {
         "lines": [f"{name}: {', '.join(f'{count} {change}' for change, count in counts.items())}"],
         "pack": pack,
-        "rows": sorted(imported.rows, key=lambda row: row[2] == "unchanged")[:PREVIEW_ROWS],
-        "row_count": len(imported.rows),
+        "rows": imported.rows,
+        "row_count": counts.total(),
         "left_out": counts["left out"],
         "ignored": imported.ignored_columns,
     }
@@ -120,8 +119,8 @@ def upload_page(admin: SiteAdmin, request: HttpRequest) -> HttpResponse:
 
 def exported(request: HttpRequest, items: QuerySet, stem: str, kind: str) -> HttpResponse:
     items = items.order_by("gate", "pk")
-    content = export_spreadsheet(items, kind)
-    for pack_id, count in Counter(item.pack_id for item in items).items():
+    content = export_spreadsheet(items.iterator(BATCH), kind)
+    for pack_id, count in Counter(items.values_list("pack", flat=True)).items():
         events.record(actor(request), "export", [pack_id], f"{count} items as {kind.upper()}")
     return download(content, f"{stem}.{kind}", KINDS[kind])
 

@@ -74,7 +74,7 @@ def text_column(column: str) -> tuple[str, str] | None:
 def text_order(column: str) -> tuple[Any, ...]:
     """Scenario, question, then the options by id, each with English first."""
     name, language = text_column(column) or (column, "")
-    return name != "scenario", len(name), name, language != "en", language
+    return name != "scenario", name != "question", len(name), name, language != "en", language
 
 
 def header(columns: Iterable[str], *, exported: bool) -> list[str]:

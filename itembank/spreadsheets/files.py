@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from aioq.errors import Invalid, Problem, TooLarge
@@ -199,26 +199,28 @@ def _unguarded(cell: str) -> str:
 
 
 def write_table(header: list[str], rows: Iterable[Row], kind: str) -> bytes:
-    lines = [header, *([_guarded(row.get(column, "")) for column in header] for row in rows)]
+    lines = ([_guarded(row.get(column, "")) for column in header] for row in rows)
     if kind == "xlsx":
-        return _workbook(lines)
-    # All quoted, so that a program which splits at semicolons finds no cell of its own inside a text.
-    csv.writer(text := io.StringIO(), quoting=csv.QUOTE_ALL).writerows(lines)
+        return _workbook(header, lines)
     # Excel needs the byte-order mark to read UTF-8.
-    return text.getvalue().encode("utf-8-sig")
+    with io.TextIOWrapper(output := io.BytesIO(), "utf-8-sig", newline="", write_through=True) as text:
+        # All quoted, so that a program which splits at semicolons finds no cell of its own inside a text.
+        csv.writer(text, quoting=csv.QUOTE_ALL).writerows(chain([header], lines))
+        return output.getvalue()
 
 
-def _workbook(lines: list[list[str]]) -> bytes:
+def _workbook(header: list[str], rows: Iterable[list[str]]) -> bytes:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.utils import get_column_letter
 
+    lines = [header, *rows]
     if long := [line[0] for line in lines if max(map(len, line)) > MAX_CELL]:
         raise TooLarge(f"{long[0]} is too long for a workbook's cells. Export CSV or JSON instead.")
     book = Workbook(write_only=True)
     sheet = book.create_sheet("Items")
     sheet.freeze_panes = "B2"
-    for number, name in enumerate(lines[0], 1):
+    for number, name in enumerate(header, 1):
         column = sheet.column_dimensions[get_column_letter(number)]
         column.width = 50 if name.startswith(("scenario", "question", "option")) else 18
         # As Text, or Excel would turn a typed 1/2 into a date.

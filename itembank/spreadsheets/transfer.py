@@ -1,7 +1,9 @@
 """Importing a spreadsheet's rows as drafts, all of them or none, and exporting items."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import pickle
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from itertools import chain
 
 from django.db import transaction
@@ -10,16 +12,24 @@ from aioq.errors import Invalid, Problem
 from itembank.drafts import articles_of, save_drafts
 from itembank.models import BankItem, Pack, Status
 from itembank.spreadsheets.columns import column_for, header, item_of, row_of
-from itembank.spreadsheets.files import place, read_table, write_table
+from itembank.spreadsheets.files import Table, place, read_table, write_table
 
 KINDS = {"csv": "text/csv; charset=utf-8", "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
+BATCH = 250
+PREVIEW_ROWS = 100
 
 
 @dataclass
 class Imported:
-    # Each row's number, its item, and "added", "updated", "unchanged" or "left out".
-    rows: list[tuple[int, BankItem, str]]
     ignored_columns: list[str]
+    # How many rows were "added", "updated", "unchanged" or "left out".
+    counts: Counter[str] = field(default_factory=Counter)
+    # The first rows, with the unchanged last: each one's number, its item, and what became of it.
+    rows: list[tuple[int, BankItem, str]] = field(default_factory=list)
+
+    def add(self, rows: list[tuple[int, BankItem, str]]) -> None:
+        self.counts.update(change for *_, change in rows)
+        self.rows = sorted(self.rows + rows, key=lambda row: row[2] == "unchanged")[:PREVIEW_ROWS]
 
 
 def import_spreadsheet(data: bytes, pack: Pack, actor: str, *, dry_run: bool = False) -> Imported:
@@ -28,34 +38,42 @@ def import_spreadsheet(data: bytes, pack: Pack, actor: str, *, dry_run: bool = F
         raise Invalid(f"{pack} has no provisions yet. Add a version first.")
     if not table.rows and not table.problems:
         raise Invalid("The file has a header and no items.")
-    problems, items = table.problems, {}
+    # Items are read before the lock is taken, and wait as pickles, which take a quarter of the memory.
+    waiting = list(map(pickle.dumps, _take_items(table, pack.pk, articles)))
+    imported = Imported(table.ignored)
+    with transaction.atomic():
+        for start in range(0, len(waiting), BATCH):
+            batch = list(map(pickle.loads, waiting[start : start + BATCH]))
+            # A retired item's key is public, so it must not come back as a draft.
+            changes, conflicts = save_drafts(pack.pk, [item for _, item, retired in batch if not retired], actor)
+            imported.add([(number, item, changes.get(item.bank_id, "left out")) for number, item, _ in batch])
+            for number, item, _ in batch:
+                for name, message in conflicts.get(item.bank_id, ()):
+                    table.problems.append(Problem(place(number, column_for(name)), message))
+        if table.problems:
+            raise Invalid("Nothing was imported. Correct the file and upload it again.", table.problems)
+        transaction.set_rollback(dry_run)
+    return imported
+
+
+def _take_items(table: Table, pack_id: str, articles: dict[str, str]) -> Iterator[tuple[int, BankItem, bool]]:
+    """Empties the table. Yields each good row's number, item and whether it is retired; the rest become problems."""
     numbers: dict[str, int] = {}
-    for number, row in table.rows.items():
-        item, found = item_of(row, pack.pk, articles)
+    for number in list(table.rows):
+        row = table.rows.pop(number)
+        item, found = item_of(row, pack_id, articles)
         if item and numbers.setdefault(item.bank_id, number) != number:
             found = [Problem("id", f"row {numbers[item.bank_id]} has this id too")]
         elif item:
-            items[number] = item
+            yield number, item, row.get("status", "").strip().lower() == Status.RETIRED
         for column, message in found:
-            absent = column and column not in table.columns
-            problems.append(
-                Problem(place(number, column), f"{message} (the file has no such column)" if absent else message)
-            )
-    # A retired item's key is public, so it must not come back as a draft.
-    live = [item for n, item in items.items() if table.rows[n].get("status", "").strip().lower() != Status.RETIRED]
-    with transaction.atomic():
-        changes, conflicts = save_drafts(pack.pk, live, actor)
-        for bank_id, found in conflicts.items():
-            problems += [Problem(place(numbers[bank_id], column_for(field)), message) for field, message in found]
-        if problems:
-            raise Invalid("Nothing was imported. Correct the file and upload it again.", problems)
-        transaction.set_rollback(dry_run)
-    return Imported([(n, item, changes.get(item.bank_id, "left out")) for n, item in items.items()], table.ignored)
+            absent = " (the file has no such column)" if column and column not in table.columns else ""
+            table.problems.append(Problem(place(number, column), message + absent))
 
 
 def export_spreadsheet(items: Iterable[BankItem], kind: str) -> bytes:
     """The file holds keys and salts."""
-    rows = list(map(row_of, items))
+    rows = [{column: cell for column, cell in row_of(item).items() if cell} for item in items]
     return write_table(header(chain(["scenario_en", "question_en"], *rows), exported=True), rows, kind)
 
 

@@ -13,7 +13,7 @@ from aioq.errors import AioqError, TooLarge
 from itembank.formats import article_key, read_item
 from itembank.importing import import_sources, read_sources
 from itembank.models import BankItem, Pack
-from itembank.spreadsheets import files
+from itembank.spreadsheets import files, transfer
 from itembank.spreadsheets.columns import item_of
 from itembank.spreadsheets.transfer import export_spreadsheet, import_spreadsheet, template
 from tests import banks
@@ -199,7 +199,7 @@ def bomb():
         (as_csv(row(weight="nan")), "column weight: 'nan' must be a number"),
         (as_csv(row(weight="1,500")), "could be 1500 or 1.500"),
         (as_csv(row(scenario_en="")), "column scenario_en: has no text"),
-        (as_csv(row(scenario_en="a\x00b")), "Row 2: holds a NUL"),
+        (as_csv(row(scenario_en="a\x00b")), "Row 2, column scenario_en: holds a NUL"),
         (as_csv(row(other="[1]")), "column other"),
         (as_csv(row(other='{"expected": 3}')), "column other"),
         (as_csv(row(pack="another")), "column pack"),
@@ -240,6 +240,23 @@ def test_the_template_imports_as_it_is(pack, kind):
     imported = import_spreadsheet(template(pack, kind), pack, "test")
     assert [(item.gate, change) for _, item, change in imported.rows] == [("A", "added"), ("B", "added")]
     assert not imported.ignored_columns
+    texts = [name for name in files.read_table(template(pack, kind)).columns if name.endswith("_en")]
+    assert texts[:3] == ["scenario_en", "question_en", "option_a_en"]
+
+
+def test_a_file_of_several_batches_is_imported_whole_or_not_at_all(pack, monkeypatch):
+    monkeypatch.setattr(transfer, "BATCH", 2)
+    monkeypatch.setattr(transfer, "PREVIEW_ROWS", 3)
+    rows = [row(f"new-{n}", salt=f"{n:032}") for n in range(5)]
+    with pytest.raises(AioqError, match="Row 7, column salt: belongs to new-0"):
+        import_spreadsheet(as_csv(*rows, rows[0] | {"id": "copy"}), pack, "test")
+    assert not BankItem.objects.exists()
+
+    import_spreadsheet(as_csv(*rows[:3]), pack, "test")
+    imported = import_spreadsheet(as_csv(*rows), pack, "test")
+    assert imported.counts == {"unchanged": 3, "added": 2}
+    assert [(number, change) for number, _, change in imported.rows] == [(5, "added"), (6, "added"), (2, "unchanged")]
+    assert BankItem.objects.count() == 5
 
 
 def test_importing_an_export_changes_only_the_edited_reserve(demo):
