@@ -11,6 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern
 from django.utils import timezone
+from django.utils.html import format_html, format_html_join
 from django.utils.text import Truncator
 
 from aioq.canonical import jcs_sha256
@@ -114,8 +115,7 @@ class BankItemAdmin(PackLockingAdmin):
         return super().add_view(request, form_url, {"subtitle": f"Pack {pack}"})
 
     def get_form(self, request: HttpRequest, obj: BankItem | None = None, change: bool = False, **kwargs: Any) -> Any:
-        form = self._form(request, obj)
-        return forms.modelform_factory(self.model, form=form, fields=[])
+        return forms.modelform_factory(self.model, form=self._form(request, obj), fields=[])
 
     def _form(self, request: HttpRequest, obj: BankItem | None) -> Any:
         language = request.GET.get("language", "")
@@ -135,6 +135,8 @@ class BankItemAdmin(PackLockingAdmin):
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         context["show_save_and_add_another"] = False
         context["show_save_and_continue"] = bool(context["original"])
+        # A template's request.GET.copy would be the method.
+        context["copied"] = request.GET.get("copy")
         if item := context["original"]:
             context |= {
                 "prompts": [(tag, *_prompt(item, tag)) for tag in item.scenario],
@@ -174,8 +176,10 @@ class BankItemAdmin(PackLockingAdmin):
 
     @admin.action(description="Approve the selected drafts", permissions=["publish"])
     def approve(self, request: HttpRequest, queryset: QuerySet) -> None:
+        packs = Pack.objects.filter(pk__in=set(queryset.values_list("pack", flat=True)))
         if count := approve_items(_ids(queryset), actor(request)):
-            messages.success(request, f"Approved {count}. Publish the pack to put approved items into use.")
+            links = format_html_join(", ", '<a href="{}">{}</a>', ((admin_url(pack), pack) for pack in packs))
+            messages.success(request, format_html("Approved {}. Publish {} to put them into use.", count, links))
         else:
             messages.warning(request, "None of these is a draft.")
 

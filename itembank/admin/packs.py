@@ -10,7 +10,9 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, reverse
 
+from aioq.baseline import blind_baseline
 from aioq.canonical import jcs_sha256
+from aioq.scoring import Key
 from itembank.admin.base import PUBLISH, PackLockingAdmin, download
 from itembank.admin.transfers import exported, exported_json, upload_page
 from itembank.epochs import Plan, lock_pack, plan_publication, publish_plan
@@ -114,6 +116,7 @@ class PackAdmin(PackLockingAdmin):
             button="Publish" if plan.changes and not plan.blockers else "",
             plan=plan,
             differences=_differences(plan),
+            baseline=blind_baseline([Key.from_item(item.document()) for item in plan.pool], pack.layer_weights, 2),
             drafts=pack.items.filter(status=Status.DRAFT).count(),
         )
 

@@ -1,4 +1,4 @@
-"""What was done, by people and by the periodic tasks."""
+"""The record of who changed what."""
 
 from django.contrib import admin
 from django.db.models import QuerySet
@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from django.utils.text import Truncator
 
 from operators.admin.base import ReadOnlyAdmin
-from operators.models import Event, TaskRun
+from operators.models import Event
 
 
 @admin.register(Event)
@@ -23,9 +23,3 @@ class EventAdmin(ReadOnlyAdmin):
     @admin.display(description="detail")
     def summary(self, event: Event) -> str:
         return Truncator(event.detail).chars(120)
-
-
-@admin.register(TaskRun)
-class TaskRunAdmin(ReadOnlyAdmin):
-    list_display = ("name", "finished_at", "outcome")
-    ordering = ("name",)
