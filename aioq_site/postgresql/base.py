@@ -40,6 +40,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
                     " set_config('idle_in_transaction_session_timeout', %s, false)",
                     [f"{seconds}s", ABANDONED_TRANSACTION],
                 )
+        with self.wrap_database_errors:
+            # A search's estimated cost would have it compiled, which takes 400 ms for a query that runs in 5.
+            self.connection.execute("SET jit = off")
         super().init_connection_state()
 
     def is_usable(self) -> bool:
