@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q, Window
+from django.db.models.functions import RowNumber
 from django.dispatch import Signal
 
 from aioq.baseline import blind_baseline
@@ -76,7 +78,7 @@ def plan_publication(pack: Pack) -> Plan:
     version = pack.current_version()
     if version is None:
         return Plan(pack, None, blockers=[Problem("version", "The pack has no version that is not deprecated.")])
-    variants = list(pack.items.filter(gate=Gate.B, status__in=[Status.ACTIVE, Status.APPROVED]).order_by("pk"))
+    variants = _candidates(pack)
     own = [variant for variant in variants if not variant.from_starter]
     groups = by_article(own or variants)
     articles = [provision.article for provision in version.provisions.all()]
@@ -96,6 +98,14 @@ def plan_publication(pack: Pack) -> Plan:
     }
     plan.changes = list(_changes(pack.epoch, plan.contents))
     return plan
+
+
+def _candidates(pack: Pack) -> list[BankItem]:
+    """The active variants, and of a reserve of any size only those that topping up could reach."""
+    usable = pack.items.filter(gate=Gate.B, status__in=[Status.ACTIVE, Status.APPROVED])
+    place = Window(RowNumber(), partition_by=["from_starter", "status", "article", "role", "pressure"], order_by="pk")
+    oldest = usable.annotate(place=place).filter(place__lte=pack.pool_size).values("pk")
+    return list(usable.filter(Q(status=Status.ACTIVE) | Q(pk__in=oldest)).order_by("pk"))
 
 
 def _topped_up(variants: list[BankItem], size: int) -> list[BankItem]:

@@ -136,3 +136,11 @@ def test_publications_take_turns(demo):
     with ThreadPoolExecutor(4) as pool:
         assert sorted(pool.map(publish, range(4))) == [2, 3, 4, 5]
     assert demo.get(COMMITMENT)["epoch"] == 5
+
+
+def test_a_deep_reserve_gives_its_oldest_and_a_smaller_pool_size_retires_nothing(api):
+    alike = [banks.variant(f"same-{n}") for n in range(9)]
+    load(banks.pack(aioqSettings={"pool_size": 5}), banks.public(), banks.pool(alike), publish=True)
+    Pack.objects.update(pool_size=3)
+    command("publish_epoch", banks.PACK)
+    assert [variant["id"] for variant in Pack.objects.get().epoch.pool] == [f"same-{n}" for n in range(5)]
