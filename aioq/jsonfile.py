@@ -49,9 +49,9 @@ def unstorable(value: Any, path: tuple[str | int, ...] = ()) -> Iterator[Problem
     """What JSON can spell, but a registry could not store, sign and serve again unchanged."""
     fault = None
     if isinstance(value, str):
-        fault = _NOT_TEXT.search(value) and "holds a NUL or half of a surrogate pair"
+        fault = "holds a NUL or half of a surrogate pair" if _NOT_TEXT.search(value) else None
     elif isinstance(value, int | float):
-        fault = not abs(value) < 2**53 and "is a number that JSON cannot carry exactly"
+        fault = None if abs(value) < 2**53 else "is a number that JSON cannot carry exactly"
     elif len(path) >= MAX_DEPTH:
         fault = f"is nested over {MAX_DEPTH} levels deep"
     elif isinstance(value, dict) and _NOT_TEXT.search("".join(value)):
