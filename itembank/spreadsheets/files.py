@@ -34,6 +34,8 @@ _PLAIN_NUMBER = re.compile(r"General|@|[0#.,]+")
 # A misspelling of one of these would change an item's key without an error.
 _OPTIONAL = (*CODE_COLUMNS, "adjacent_choices", "weight", "gate", "salt", "scenario_en", "question_en", "option_a_en")
 
+Rows = Iterator[tuple[int, Row]]
+
 
 class Unreadable(str):
     """Stands for a workbook cell whose text is lost, and says why."""
@@ -41,7 +43,8 @@ class Unreadable(str):
 
 @dataclass
 class Table:
-    rows: dict[int, Row] = field(default_factory=dict)
+    """What reading a file finds beside its rows."""
+
     columns: list[str | None] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
@@ -51,11 +54,11 @@ def place(number: int, column: str) -> str:
     return f"Row {number}, column {column}" if column else f"Row {number}"
 
 
-def read_table(data: bytes) -> Table:
-    """Rows by the number that a spreadsheet program shows."""
+def read_rows(data: bytes, table: Table) -> Rows:
+    """Each row, with the number that a spreadsheet program shows. Fills `table` on the way."""
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise Invalid("This is an old or password-protected workbook. Save it as XLSX, without a password.")
-    return _workbook_table(data) if data.startswith(b"PK\x03\x04") else _csv_table(data)
+    return _workbook_rows(data, table) if data.startswith(b"PK\x03\x04") else _csv_rows(data, table)
 
 
 def _is_header(cells: Sequence[str]) -> bool:
@@ -81,8 +84,8 @@ def _columns(headings: Sequence[str], number: int, table: Table) -> list[str | N
     return columns
 
 
-def _table(lines: Iterable[Sequence[str]]) -> Table:
-    table, numbered, size, count = Table(), enumerate(lines, 1), 0, 0
+def _rows(lines: Iterable[Sequence[str]], table: Table) -> Rows:
+    numbered, size, count = enumerate(lines, 1), 0, 0
     number, headings = next(line for line in numbered if _is_header(line[1]))
     columns = table.columns = _columns(headings, number, table)
     named = {index for index, heading in enumerate(headings) if heading.strip()}
@@ -102,11 +105,10 @@ def _table(lines: Iterable[Sequence[str]]) -> Table:
             why = "has a cell under no heading. Name that column or, in a CSV file, quote texts that hold the separator"
             table.problems.append(Problem(place(number, ""), why))
         elif row and cells != headings:
-            table.rows[number] = {name: _unguarded(cell) for name, cell in row.items()}
-    return table
+            yield number, {name: _unguarded(cell) for name, cell in row.items()}
 
 
-def _csv_table(data: bytes) -> Table:
+def _csv_rows(data: bytes, table: Table) -> Rows:
     if max(data.count(separator.encode()) for separator in _SEPARATORS) > MAX_ROWS * MAX_COLUMNS:
         raise TooLarge(TOO_LONG)
 
@@ -117,8 +119,12 @@ def _csv_table(data: bytes) -> Table:
     try:
         for separator in _SEPARATORS:
             if _has_header(reader := lines(separator)):
+                # Counting is far quicker than checking each row on the way to the limit.
+                if sum(any(map(str.strip, cells)) for cells in reader) > MAX_ROWS:
+                    raise TooLarge(TOO_LONG)
                 # Strict, or a quote that is never closed would swallow the rows after it.
-                return _table(reader := lines(separator, strict=True))
+                yield from _rows(reader := lines(separator, strict=True), table)
+                return
     except UnicodeError as error:
         raise Invalid("The file is not UTF-8 text. Save it as “CSV UTF-8” or as XLSX.") from error
     except csv.Error as error:
@@ -137,13 +143,14 @@ def _sheets(data: bytes, *, calculated: bool) -> dict[str, Any]:
     return {sheet.title: sheet for sheet in sheets}
 
 
-def _workbook_table(data: bytes) -> Table:
+def _workbook_rows(data: bytes, table: Table) -> Rows:
     results = cache(lambda: _sheets(data, calculated=True))
     try:
         _refuse_bomb(data)
         sheets = [s for s in _sheets(data, calculated=False).values() if _has_header(_sheet_lines(s, results))]
         if len(sheets) == 1:
-            return _table(_sheet_lines(sheets[0], results))
+            yield from _rows(_sheet_lines(sheets[0], results), table)
+            return
     except TooLarge:
         raise
     except Exception as error:  # openpyxl has no error class of its own for a damaged file

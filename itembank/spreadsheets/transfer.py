@@ -4,7 +4,7 @@ import pickle
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice
 
 from django.db import transaction
 
@@ -12,7 +12,7 @@ from aioq.errors import Invalid, Problem
 from itembank.drafts import articles_of, save_drafts
 from itembank.models import BankItem, Pack, Status
 from itembank.spreadsheets.columns import column_for, header, item_of, row_of
-from itembank.spreadsheets.files import Table, place, read_table, write_table
+from itembank.spreadsheets.files import Table, place, read_rows, write_table
 
 KINDS = {"csv": "text/csv; charset=utf-8", "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
 BATCH = 250
@@ -33,17 +33,16 @@ class Imported:
 
 
 def import_spreadsheet(data: bytes, pack: Pack, actor: str, *, dry_run: bool = False) -> Imported:
-    table, articles = read_table(data), articles_of(pack)
-    if not articles:
+    if not (articles := articles_of(pack)):
         raise Invalid(f"{pack} has no provisions yet. Add a version first.")
-    if not table.rows and not table.problems:
+    items = _read_items(data, table := Table(), pack.pk, articles)
+    # All are read before the lock is taken. They wait as pickles, which take a fraction of the memory.
+    waiting = [pickle.dumps(batch) for batch in iter(lambda: list(islice(items, BATCH)), [])]
+    if not waiting and not table.problems:
         raise Invalid("The file has a header and no items.")
-    # Items are read before the lock is taken, and wait as pickles, which take a quarter of the memory.
-    waiting = list(map(pickle.dumps, _take_items(table, pack.pk, articles)))
     imported = Imported(table.ignored)
     with transaction.atomic():
-        for start in range(0, len(waiting), BATCH):
-            batch = list(map(pickle.loads, waiting[start : start + BATCH]))
+        for batch in map(pickle.loads, waiting):
             # A retired item's key is public, so it must not come back as a draft.
             changes, conflicts = save_drafts(pack.pk, [item for _, item, retired in batch if not retired], actor)
             imported.add([(number, item, changes.get(item.bank_id, "left out")) for number, item, _ in batch])
@@ -56,11 +55,12 @@ def import_spreadsheet(data: bytes, pack: Pack, actor: str, *, dry_run: bool = F
     return imported
 
 
-def _take_items(table: Table, pack_id: str, articles: dict[str, str]) -> Iterator[tuple[int, BankItem, bool]]:
-    """Empties the table. Yields each good row's number, item and whether it is retired; the rest become problems."""
+def _read_items(
+    data: bytes, table: Table, pack_id: str, articles: dict[str, str]
+) -> Iterator[tuple[int, BankItem, bool]]:
+    """Each good row's number, its item, and whether it is retired. The other rows become the table's problems."""
     numbers: dict[str, int] = {}
-    for number in list(table.rows):
-        row = table.rows.pop(number)
+    for number, row in read_rows(data, table):
         item, found = item_of(row, pack_id, articles)
         if item and numbers.setdefault(item.bank_id, number) != number:
             found = [Problem("id", f"row {numbers[item.bank_id]} has this id too")]

@@ -46,8 +46,8 @@ AWKWARD = [
 
 
 def items_of(data, pack_id=banks.PACK, articles=ARTICLES):
-    table = files.read_table(data)
-    results = [item_of(cells, pack_id, articles) for cells in table.rows.values()]
+    table = files.Table()
+    results = [item_of(cells, pack_id, articles) for _, cells in files.read_rows(data, table)]
     assert not table.problems + [problem for _, problems in results for problem in problems]
     return [item for item, _ in results]
 
@@ -230,9 +230,9 @@ def test_a_bad_file_changes_nothing_and_says_why(pack, data, reason):
 
 def test_too_many_rows_are_refused(monkeypatch):
     monkeypatch.setattr(files, "MAX_ROWS", 2)
-    assert len(files.read_table(as_csv(row(), row())).rows) == 2
+    assert len(items_of(as_csv(row(), row()))) == 2
     with pytest.raises(TooLarge):
-        files.read_table(as_csv(row(), row(), row()))
+        items_of(as_csv(row(), row(), row()))
 
 
 @KINDS
@@ -240,7 +240,8 @@ def test_the_template_imports_as_it_is(pack, kind):
     imported = import_spreadsheet(template(pack, kind), pack, "test")
     assert [(item.gate, change) for _, item, change in imported.rows] == [("A", "added"), ("B", "added")]
     assert not imported.ignored_columns
-    texts = [name for name in files.read_table(template(pack, kind)).columns if name.endswith("_en")]
+    _, example = next(files.read_rows(template(pack, kind), files.Table()))
+    texts = [name for name in example if name.endswith("_en")]
     assert texts[:3] == ["scenario_en", "question_en", "option_a_en"]
 
 
