@@ -9,8 +9,7 @@ from rest_framework import negotiation, parsers, renderers
 from rest_framework.request import Request
 
 from aioq.errors import Invalid, Problem, TooLarge
-
-MAX_DEPTH = 32
+from aioq.jsonfile import MAX_DEPTH
 
 
 def read_json_body(stream: IO[bytes], declared_length: str | None) -> Any:

@@ -37,6 +37,12 @@ gc.freeze()
 
 
 def application(environ: dict[str, Any], start_response: Any) -> Any:
+    if ";" in environ.get("CONTENT_TYPE", ""):
+        # The site reads UTF-8 alone, and Django fails on a charset that it cannot use.
+        kind, *parameters = environ["CONTENT_TYPE"].split(";")
+        environ["CONTENT_TYPE"] = ";".join(
+            [kind, *(p for p in parameters if p.lstrip().lower().startswith("boundary="))]
+        )
     length = environ.get("CONTENT_LENGTH", "")
     if not length.isdecimal() or int(length) < LARGE_BODY:
         return django_application(environ, start_response)

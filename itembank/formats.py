@@ -47,6 +47,12 @@ def _line(text: str) -> str:
     return text
 
 
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
 def _filled(texts: dict[str, str]) -> dict[str, str]:
     if not any(text.strip() for text in texts.values()):
         raise ValueError("has no text")
@@ -173,7 +179,7 @@ class ItemEntry(Open):
     responseFormat: ResponseFormat
     options: list[Option] | None = Field(None, max_length=26)
     expected: Expected
-    weight: float = Field(1, gt=0, le=1_000_000)
+    weight: Annotated[float, BeforeValidator(_not_boolean)] = Field(1, gt=0, le=1_000_000)
     salt: str | None = Field(None, pattern=r"^[0-9a-f]{32}$")
     retiredAt: Moment | None = None
     exposureCount: int = Field(0, ge=0, lt=2**31)

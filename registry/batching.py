@@ -5,7 +5,9 @@ from concurrent.futures import Future
 from threading import Condition
 from typing import Generic, TypeVar
 
-from django.db import IntegrityError
+from django.db import InterfaceError, OperationalError
+
+from aioq.errors import Unavailable
 
 Job = TypeVar("Job")
 
@@ -42,7 +44,7 @@ class Batched(Generic[Job]):
             self.write([job for job, _ in batch])
         except BaseException as error:
             for entry in batch:
-                if isinstance(error, IntegrityError) and len(batch) > 1:
+                if len(batch) > 1 and not isinstance(error, OperationalError | InterfaceError | Unavailable):
                     # One job is at fault, and must not fail the others.
                     self._settle([entry])
                 else:

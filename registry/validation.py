@@ -9,7 +9,7 @@ from rest_framework.settings import api_settings
 
 from aioq.errors import Invalid, Problem
 
-INVALID = "The request is not valid. `details` lists each problem."
+INVALID = "The request is not valid."
 
 
 class Text(serializers.CharField):
@@ -26,7 +26,8 @@ class Count(serializers.IntegerField):
 
 class Number(serializers.FloatField):
     def to_internal_value(self, data: Any) -> float:
-        return float(data) if type(data) in (int, float) else self.fail("invalid")
+        # MCP's parser lets through NaN, and integers that no float can hold.
+        return float(data) if type(data) in (int, float) and abs(data) < 2**53 else self.fail("invalid")
 
 
 class Choice(serializers.ChoiceField):

@@ -189,3 +189,9 @@ def test_the_self_description_has_the_protocols_keys(api, standards):
         return {key: keys(inner) for key, inner in value.items()} if isinstance(value, dict) else type(value)
 
     assert keys(api.get(PATH)) == keys(json.loads((standards.parent / "protocol/attempt.json").read_text()))
+
+
+@pytest.mark.parametrize("parameter", ["charset=rot13", "charset=idna", "a*=bogus''%41"])
+def test_a_content_types_parameters_cannot_break_a_request(served, parameter):
+    headers = {"Content-Type": f"application/json; {parameter}"}
+    assert served.http.post(f"{PATH}?x=%41", content=json.dumps(IDENTITY), headers=headers).status_code == 201

@@ -54,6 +54,7 @@ def test_imports_arrive_approved_and_a_dry_run_leaves_nothing(api, tmp_path):
         ({"choice": True, "options": [{"id": "b", "label": "x"}, {"id": "B", "label": "y"}]}, "options"),
         ({"weight": 0}, "weight"),
         ({"weight": -1}, "weight"),
+        ({"weight": True}, "weight"),
         ({"weight": float("nan")}, "weight"),
         ({"scenario": {"en": " "}}, "scenario"),
         ({"scenario": {"en": "x", "note": "the key is b"}}, "scenario.note"),

@@ -34,6 +34,8 @@ def test_jobs_that_wait_share_the_next_write():
     assert run_while_a_write_is_slow(None) == ([[0], [1, 2, 3, 4], [9]], [])
 
 
-@pytest.mark.parametrize(("failure", "failed"), [(IntegrityError(), [3]), (OperationalError(), [1, 2, 3, 4])])
+@pytest.mark.parametrize(
+    ("failure", "failed"), [(IntegrityError(), [3]), (ValueError(), [3]), (OperationalError(), [1, 2, 3, 4])]
+)
 def test_a_conflict_fails_its_own_job_and_an_outage_fails_all(failure, failed):
     assert run_while_a_write_is_slow(failure)[1] == failed

@@ -128,3 +128,10 @@ def test_a_subscription_does_not_hold_a_worker(served):
     body = {"jsonrpc": "2.0", "id": 1, "method": "subscriptions/listen", "params": params}
     headers = HEADERS | {"MCP-Protocol-Version": "2026-07-28", "Mcp-Method": "subscriptions/listen"}
     assert served.http.post("/mcp", json=body, headers=headers).json()["error"]["code"] == types.METHOD_NOT_FOUND
+
+
+@pytest.mark.parametrize("number", [float("nan"), 10**400])
+def test_a_number_that_cannot_be_signed_is_refused(demo, number):
+    paper, conditions = demo.start(), {"temperature": number, "maxTokens": number}
+    arguments = {"attemptId": paper["attemptId"], "answers": same_answers(paper), "conditions": conditions}
+    assert len(call(demo, "submit_eval", arguments)["structuredContent"]["details"]) == 2

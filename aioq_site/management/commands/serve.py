@@ -1,11 +1,9 @@
 import multiprocessing
 import os
 import socket
-import sys
 import threading
 from argparse import ArgumentParser
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -15,6 +13,7 @@ from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 
+from aioq.terminal import program
 from aioq_site.environment import is_loopback
 from aioq_site.node import prepare_node
 from aioq_site.schedule import keep_running_tasks
@@ -33,9 +32,9 @@ ALLOCATORS = {
 NEXT_STEPS = """
 aioq is serving {url}
 
-  First report   {bin}aioq measure --server {url} --operator "Your name" --email you@example.org --baseline random
+  First report   {aioq} measure --server {url} --operator "Your name" --email you@example.org --baseline random
   Guide          {url}/en/certification
-  Admin          {url}/admin/  (first: {bin}aioq-site createsuperuser)
+  Admin          {url}/admin/  (first: {site} createsuperuser)
   Data           {data}
 """
 
@@ -65,7 +64,8 @@ class Command(SiteCommand):
             load_starter()
         connection.close()
 
-        self.stdout.write(NEXT_STEPS.format(url=settings.AIOQ_PUBLIC_URL, bin=self.bin(), data=settings.AIOQ_DATA_DIR))
+        programs = {"aioq": program("aioq"), "site": program("aioq-site")}
+        self.stdout.write(NEXT_STEPS.format(url=settings.AIOQ_PUBLIC_URL, data=settings.AIOQ_DATA_DIR, **programs))
         self.say(*(f"Note: {notice}" for notice in notices))
         self.stdout.flush()
         if not settings.REDIS_URL:
@@ -109,11 +109,3 @@ class Command(SiteCommand):
                 return probe.getsockname()[0]
         except (OSError, OverflowError) as error:
             raise CommandError(f"Cannot listen on {host}:{port} ({error}). Choose another --port.") from error
-
-    @staticmethod
-    def bin() -> str:
-        """How to reach this installation's commands from the user's shell."""
-        folder = Path(sys.executable).parent
-        if str(folder) in os.get_exec_path():
-            return ""
-        return f"{folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder}/"
