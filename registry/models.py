@@ -76,7 +76,8 @@ class Leaf(models.Model):
 class Name(models.Model):
     """A model or operator name. Names are far fewer than records, so a search reads these first."""
 
-    key = models.BigIntegerField(primary_key=True)
+    # Always given. As an auto field it is SQLite's row id, which saves a look-up.
+    key = models.BigAutoField(primary_key=True)
     folded = models.TextField()
 
     def __str__(self) -> str:
@@ -134,8 +135,9 @@ def status_span(status: str | None, now: datetime) -> tuple[int, int]:
 
 class RecordQuerySet(models.QuerySet["Record"]):
     def visible(self) -> Self:
+        hidden = Withdrawal.objects.filter(hidden=True).values("cert_id")
         # Not a join, so that a search can stay within its index.
-        return self.exclude(pk__in=Record.objects.filter(withdrawal__isnull=False, withdrawal__hidden=True))
+        return self.exclude(pk__in=Record.objects.filter(cert_id__in=hidden))
 
     def with_status(self, status: str, now: datetime) -> Self:
         low, high = status_span(status, now)
@@ -166,6 +168,7 @@ class Record(models.Model):
         permissions = [("withdraw_record", "Can withdraw a record")]
         constraints = [models.UniqueConstraint(fields=["cert_id"], name="one_record_per_id")]
         indexes = [
+            models.Index(fields=["id", "model_key", "operator_key"], name="record_names"),
             models.Index(fields=["pack_id", "id"], name="record_by_pack"),
             models.Index(fields=["trust_level", "id"], name="record_by_trust"),
             models.Index(fields=["model_key", "id"], name="record_by_model"),

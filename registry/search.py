@@ -15,10 +15,10 @@ from registry.paging import Span
 from registry.prepared import Blank, Prepared
 
 COLUMNS = ("model_key", "operator_key")
-# How many of the names that hold a text to try, in turn. Each try narrows the span for the next.
-NAME_LIMITS = (24, 700)
-# Past those, look first among this many of the nearest records for each one that is wanted.
-REACH = 20
+# A text that this many names hold is first looked for among the nearest records,
+MANY_NAMES = 12
+# this many of them for each one that is wanted.
+REACH = 60
 
 
 class Shape(NamedTuple):
@@ -74,15 +74,17 @@ def _holds_text(name: Any) -> GreaterThan:
 
 @lru_cache(maxsize=256)
 def _in_order(shape: Shape) -> Prepared:
-    """Walks the records. For a name that is quick only if it is common, so it gives up early."""
+    """Walks the records. For a name, that is quick only if it is common."""
     rows = shape.rows()
     if shape.by_name:
-        if not shape.rare:
-            near = Record.objects.filter(pk__in=rows[: REACH * shape.wanted])
-            rows = near.order_by(shape.order).values_list("pk", flat=True)
         model, operator = (Subquery(Name.objects.filter(pk=OuterRef(column)).values("folded")) for column in COLUMNS)
         rows = rows.filter(Q(_holds_text(model)) | Q(_holds_text(operator)))
     return Prepared(lambda: rows[: shape.wanted])
+
+
+@lru_cache(maxsize=256)
+def _out_of_reach(shape: Shape) -> Prepared:
+    return Prepared(lambda: shape.rows()[REACH * shape.wanted :][:1])
 
 
 @lru_cache(maxsize=256)
@@ -93,20 +95,27 @@ def _by_name(shape: Shape, most_names: int | None) -> Prepared:
 
 
 def _keys(shape: Shape, blanks: dict[str, Any]) -> list[int]:
+    newest_first = shape.order == "-pk"
+
+    def up_to(key: int) -> dict[str, Any]:
+        return blanks | ({"low": key - 1} if newest_first else {"high": key + 1})
+
+    def first(names: list[Any]) -> list[int]:
+        found = {int(key) for firsts in names for joined in firsts if joined for key in joined.split(",")}
+        return sorted(found, reverse=newest_first)[: shape.wanted]
+
     if not shape.by_name or shape.rare:
         return [key for (key,) in _in_order(shape)(**blanks)]
-    newest_first = shape.order == "-pk"
-    for most_names in (*NAME_LIMITS, None):
-        if most_names is None and len(near := _in_order(shape)(**blanks)) == shape.wanted:
-            return [key for (key,) in near]
-        names = _by_name(shape, most_names)(**blanks)
-        found = {int(key) for firsts in names for joined in firsts if joined for key in joined.split(",")}
-        keys = sorted(found, reverse=newest_first)[: shape.wanted]
-        if len(names) != most_names:
-            break
-        if len(keys) == shape.wanted:
-            blanks = blanks | ({"low": keys[-1] - 1} if newest_first else {"high": keys[-1] + 1})
-    return keys
+    names = _by_name(shape, MANY_NAMES)(**blanks)
+    if len(names) < MANY_NAMES:
+        return first(names)
+    edge = _out_of_reach(shape)(**blanks)
+    near = [key for (key,) in _in_order(shape)(**up_to(edge[0][0]) if edge else blanks)]
+    if len(near) == shape.wanted or not edge:
+        return near
+    # If the first names alone fill the page, no other name need be read past their last record.
+    known = first(names)
+    return first(_by_name(shape, None)(**up_to(known[-1]) if len(known) == shape.wanted else blanks))
 
 
 def first_matches(filters: Mapping[str, Any], now: datetime, span: Span, count: int) -> list[Record]:

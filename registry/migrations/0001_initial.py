@@ -11,7 +11,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Name",
             fields=[
-                ("key", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("key", models.BigAutoField(primary_key=True, serialize=False)),
                 ("folded", models.TextField()),
             ],
         ),
@@ -121,6 +121,7 @@ class Migration(migrations.Migration):
             options={
                 "permissions": [("withdraw_record", "Can withdraw a record")],
                 "indexes": [
+                    models.Index(fields=["id", "model_key", "operator_key"], name="record_names"),
                     models.Index(fields=["pack_id", "id"], name="record_by_pack"),
                     models.Index(fields=["trust_level", "id"], name="record_by_trust"),
                     models.Index(fields=["model_key", "id"], name="record_by_model"),

@@ -139,7 +139,7 @@ def test_no_report_lies_outside_the_span_of_its_status(issued, seconds):
 
 def test_paging_through_a_search_gives_what_a_plain_scan_gives(api, monkeypatch):
     monkeypatch.setattr("registry.search.REACH", 3)
-    monkeypatch.setattr("registry.search.NAME_LIMITS", (2, 5))
+    monkeypatch.setattr("registry.search.MANY_NAMES", 2)
     issuer, rng = LegacyIssuer(), random.Random(1)
     pairs = [
         (rng.choice(["old-a", "old-b"] if n < 20 else ["aa", "ab", "bb"]), f"{rng.randrange(30)}") for n in range(90)
