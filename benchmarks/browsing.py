@@ -105,8 +105,9 @@ def beside_peers(site: Deployment) -> Iterator[tuple[object, ...]]:
             found = {
                 tuple(row.get("certId") or row["cert_id"] for row in a.get("results", a.get("rows"))) for a in answers
             }
-            if len(found) > 1:
-                name += " (rows differ)"
+            # The peers' statuses are a copy, and reports go on ageing.
+            if len(found) > 1 and name != "status=outdated":
+                raise RuntimeError(f"{name}: the three servers gave different rows.")
             api, page, *peers = (latency(client, url) for url in urls)
             goal = 10.0 if min(peers) < 10 else min(peers) / 2
             yield name, api, page, *peers, goal, verdict(api <= goal), verdict(page <= goal)
