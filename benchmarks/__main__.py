@@ -37,7 +37,7 @@ class Bench:
     def _filled(self, reports: int) -> Deployment:
         site = self.site(f"filled{reports}")
         site.manage("migrate")
-        site.python("-m", "benchmarks.synthetic", str(reports))
+        site.manage("shell", "-c", f"from benchmarks.fill import fill; fill({reports})")
         return site
 
     def writes(self) -> None:

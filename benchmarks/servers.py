@@ -46,21 +46,15 @@ class Deployment:
     @property
     def environment(self) -> dict[str, str]:
         unlimited = dict.fromkeys(("AIOQ_RATE_LIMIT", "AIOQ_READ_RATE_LIMIT"), "100000000/10m")
-        ours = {"AIOQ_DATA_DIR": str(self.folder), "DJANGO_SETTINGS_MODULE": "aioq_site.settings"}
-        return PLAIN | unlimited | ours | self.settings
+        return PLAIN | unlimited | {"AIOQ_DATA_DIR": str(self.folder)} | self.settings
 
     @property
     def workers(self) -> int:
         return 2 if "REDIS_URL" in self.settings else 1
 
-    def python(self, *arguments: str | Path) -> str:
-        line = [sys.executable, *arguments]
-        return subprocess.run(
-            line, env=self.environment, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True
-        ).stdout
-
     def manage(self, *arguments: str | Path) -> str:
-        return self.python("manage.py", *arguments)
+        line = [sys.executable, "manage.py", *arguments]
+        return subprocess.check_output(line, env=self.environment, cwd=ROOT, text=True)
 
     @contextmanager
     def serving(self) -> Iterator[Service]:

@@ -24,7 +24,7 @@ def matching_records(term: str, **filters: str) -> list[int]:
     """The record with that id, or else the newest that the registry's own search finds."""
     if by_id := list(Record.objects.filter(cert_id=term.upper()).values_list("pk", flat=True)):
         return by_id
-    return [record.pk for record in next(record_chunks({"q": term, **filters}, timezone.now()), [])]
+    return [record.pk for record in next(record_chunks({"q": term, **filters}, timezone.now(), 1000), [])]
 
 
 class StatusFilter(admin.SimpleListFilter):

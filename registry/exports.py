@@ -12,6 +12,8 @@ from django.utils import timezone
 from registry.documents import hidden_document, summary
 from registry.listing import record_chunks
 
+# The server buffers a few chunks for a slow reader.
+CHUNK = 250
 COLUMNS = (
     "certId",
     "documentType",
@@ -36,7 +38,7 @@ def csv_chunks(filters: Mapping[str, Any]) -> Iterator[str]:
     now = timezone.now()
     # Without the byte-order mark, Excel garbles names that are not ASCII.
     yield "\ufeff" + ",".join(COLUMNS) + "\r\n"
-    for chunk in record_chunks(filters, now):
+    for chunk in record_chunks(filters, now, CHUNK):
         writer = csv.writer(text := io.StringIO())
         for record in chunk:
             row = summary(record, now)
@@ -50,6 +52,6 @@ def csv_chunks(filters: Mapping[str, Any]) -> Iterator[str]:
 
 
 def jsonl_chunks(filters: Mapping[str, Any]) -> Iterator[bytes]:
-    for chunk in record_chunks(filters, timezone.now()):
+    for chunk in record_chunks(filters, timezone.now(), CHUNK):
         documents = (hidden_document(record) if record.hidden else record.signed for record in chunk)
         yield b"\n".join(map(orjson.dumps, documents)) + b"\n"

@@ -16,8 +16,6 @@ from registry.search import first_matches
 from registry.serializers import RegistryQuery
 from registry.validation import validated_query
 
-CHUNK = 1000
-
 
 def registry_page(query: Mapping[str, Any], path: str = "/api/certifications/registry") -> Document:
     """One page of summaries for a raw query, with links to its neighbours at `path`."""
@@ -26,10 +24,10 @@ def registry_page(query: Mapping[str, Any], path: str = "/api/certifications/reg
     return {"results": [summary(record, now) for record in page.rows], "next": page.next, "previous": page.previous}
 
 
-def record_chunks(filters: Mapping[str, Any], now: datetime) -> Iterator[list[Record]]:
+def record_chunks(filters: Mapping[str, Any], now: datetime, size: int) -> Iterator[list[Record]]:
     """Every match, newest first. Each chunk is its own query, so a slow reader holds no transaction."""
     span = Span()
-    while chunk := first_matches(filters, now, span, CHUNK):
+    while chunk := first_matches(filters, now, span, size):
         yield chunk
         span = Span(high=chunk[-1].pk)
 

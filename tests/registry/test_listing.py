@@ -102,7 +102,7 @@ def test_a_page_holds_25_and_at_most_100(api):
 
 
 def test_exports_stream_every_match_and_keep_names_as_text(demo, monkeypatch):
-    monkeypatch.setattr("registry.listing.CHUNK", 2)
+    monkeypatch.setattr("registry.exports.CHUNK", 2)
     models = ["=1+1", "@sum", "x;=cmd()", 'a,"b" 한글', "plain"]
     reports = [demo.report(modelName=name) for name in models]
     response = demo.client.get(f"{PATH}.csv")
