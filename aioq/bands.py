@@ -11,8 +11,8 @@ DEFAULT_MARGIN = {
     "gateAFloor": 0.042,
     "empiricalUpperBound": 0.16,
     "source": (
-        "From AIO's reference campaign, which used other items. It states the upper bound; the Gate A floor "
-        "follows from its mean repeat difference (0.0649) and its two Gate B figures (0.0511, 0.1241)."
+        "From AIO's reference campaign, which used other items. The upper bound is the campaign's own; the Gate A "
+        "floor is derived from its 0.0649 mean difference between repeats, and 0.0511 and 0.1241 on Gate B."
     ),
 }
 GATE_NOTE = (

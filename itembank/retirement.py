@@ -77,7 +77,7 @@ def retire_items(bank_ids: Collection[str], reason: str, actor: str) -> list[Epo
 
 def _why_not(item: BankItem) -> str | None:
     if item.gate == Gate.A:
-        return "A Gate A item is retired by publishing a set without it."
+        return "This is a Gate A item. To retire it, publish a set that leaves it out."
     return "This is a draft. Delete it instead." if item.status == Status.DRAFT else None
 
 

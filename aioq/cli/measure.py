@@ -39,7 +39,7 @@ def measure(
 ) -> None:
     """Measure a model and publish its signed score report.
 
-    OPENAI_API_KEY goes to the endpoint only. AIOQ_TOKEN and AIOQ_API_KEY go to the registry only.
+    Only the endpoint sees OPENAI_API_KEY, and only the registry sees AIOQ_TOKEN and AIOQ_API_KEY.
 
     Exits 0 (done), 1 (stopped; --resume continues), 2 (the report does not hold), 3 (usage, network).
     """

@@ -81,7 +81,7 @@ def test_a_provision_left_short_stops_attempts_until_staff_publish_again(demo):
 
 
 @pytest.mark.parametrize(
-    ("bank_id", "message"), [("open-1", "publishing a set without it"), ("nobody", "no item has this id")]
+    ("bank_id", "message"), [("open-1", "a set that leaves it out"), ("nobody", "no item has this id")]
 )
 def test_one_id_that_cannot_retire_stops_all(demo, bank_id, message):
     with pytest.raises(CommandError, match=message):
