@@ -85,6 +85,18 @@ def test_redis_stopped_then_started(cluster, measured):
     measured(through_an_outage(cluster, stopped(cluster.redis), reads_go_on, within=5))
 
 
+def test_a_worker_that_holds_tasks_outlives_redis(cluster):
+    # Every task ends by writing this table, so the worker is left with two begun, two waiting, and room for more.
+    with cluster.locked("operators_taskrun"):
+        waiting = "SELECT 1 FROM pg_locks WHERE NOT granted AND relation = 'operators_taskrun'::regclass"
+        wait_until(lambda: len(cluster.sql(waiting)) == 2, "both of the worker's processes to be busy")
+        time.sleep(0.3)
+        with stopped(cluster.redis):
+            time.sleep(2)
+    cluster.wait_for_tasks()
+    assert cluster.worker.process.poll() is None
+
+
 def test_redis_silent_then_back(cluster, measured):
     measured(through_an_outage(cluster, frozen([cluster.redis.process.pid]), lambda: None, within=5))
 
