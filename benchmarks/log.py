@@ -1,13 +1,12 @@
 """The log's costs as it grows, and an audit's."""
 
-import os
 import subprocess
 import time
 from collections.abc import Iterator
 
 import orjson
 
-from benchmarks.servers import OURS, PLAIN, Deployment
+from benchmarks.servers import OURS, PLAIN, Deployment, memory
 from benchmarks.timing import verdict
 
 GROWTH_HEADER = ("Work, ms", "Small", "Large", "Ratio", "Goal: 2")
@@ -45,8 +44,11 @@ def audit(site: Deployment, records: int) -> Iterator[tuple[object, ...]]:
         start = time.perf_counter()
         command = [str(OURS / "aioq"), "audit", "--server", registry.url, "--json"]
         auditor = subprocess.Popen(command, env=PLAIN, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(auditor.pid, 0)
-        if status:
-            raise RuntimeError(f"The audit ended with status {os.waitstatus_to_exitcode(status)}.")
-        peak = usage.ru_maxrss / 1024
+        peak = 0.0
+        while auditor.poll() is None:
+            # Not the figure that wait() gives, which starts from this process's own size.
+            peak = max(peak, memory(auditor.pid))
+            time.sleep(0.05)
+        if auditor.returncode:
+            raise RuntimeError(f"The audit ended with status {auditor.returncode}.")
         yield f"{records:,}", time.perf_counter() - start, peak, verdict(peak < 200)

@@ -71,9 +71,12 @@ def stock_drf(folder: Path, database_url: str, workers: int, threads: int) -> It
         yield service
 
 
+def memory(pid: int, field: str = "VmHWM") -> float:
+    """In MB. VmHWM is a process's peak, VmRSS what it holds now. One that has ended has neither."""
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return sum(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
+
+
 def worker_memory(service: Service, field: str = "VmHWM") -> float:
-    """In MB, of the largest worker. VmHWM is its peak, VmRSS what it holds now."""
     pid = service.process.pid
-    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    lines = (line for child in children for line in Path(f"/proc/{child}/status").read_text().splitlines())
-    return max(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
+    return max(memory(int(child), field) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
