@@ -7,11 +7,12 @@ from django.db.models import F
 from django.utils import timezone
 
 from aioq.canonical import Document
+from aioq.periods import EMBARGO
 from evaluation.models import Attempt
 from itembank.documents import find_pack, retired_variant
 from itembank.epochs import lock_packs
 from itembank.models import BankItem
-from itembank.retirement import EMBARGO, published_retired
+from itembank.retirement import published_retired
 
 BATCH = 1000
 

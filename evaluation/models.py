@@ -1,13 +1,12 @@
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
+from aioq.periods import ATTEMPT_LIFETIME
 from itembank.models import BankItem, Epoch
 from registry.models import Record
-
-LIFETIME = timedelta(hours=24)
 
 
 class ReferenceRevision(models.Model):
@@ -54,7 +53,7 @@ class Attempt(models.Model):
 
     @property
     def expires_at(self) -> datetime:
-        return self.created_at + LIFETIME
+        return self.created_at + ATTEMPT_LIFETIME
 
     def status(self, now: datetime) -> str:
         return "submitted" if hasattr(self, "submission") else "expired" if now >= self.expires_at else "open"

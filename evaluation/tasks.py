@@ -3,9 +3,10 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from aioq.periods import ATTEMPT_LIFETIME
 from evaluation.exposure import tally_exposure
 from evaluation.item_statistics import count_submissions
-from evaluation.models import LIFETIME, Attempt
+from evaluation.models import Attempt
 from evaluation.rotation import rotate_all
 from operators.periodic import periodic
 
@@ -27,7 +28,7 @@ def update_statistics() -> str:
 def forget_addresses() -> str:
     tally_exposure()
     due = Attempt.objects.filter(
-        closed=False, tallied=True, created_at__lte=timezone.now() - LIFETIME - ADDRESS_RETENTION
+        closed=False, tallied=True, created_at__lte=timezone.now() - ATTEMPT_LIFETIME - ADDRESS_RETENTION
     )
     total = 0
     while batch := list(due.values_list("pk", flat=True)[:BATCH]):

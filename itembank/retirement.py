@@ -9,12 +9,11 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from aioq.errors import Invalid, Problem
+from aioq.periods import EMBARGO
 from itembank.epochs import by_article, commit_epoch, lock_pack, lock_packs_of
 from itembank.models import BankItem, Epoch, Gate, Pack, Status
 from operators import events
 
-# An hour longer than an attempt lives, so that no open attempt holds a published key.
-EMBARGO = timedelta(hours=25)
 ROTATION_WINDOW = timedelta(days=7)
 ROTATION_SHARE = 6
 _COPIED = (

@@ -3,9 +3,9 @@
 from functools import lru_cache
 
 from aioq.audit.log import Log
-from aioq.audit.pools import EMBARGO
 from aioq.canonical import Document, jcs_sha256, moment
 from aioq.errors import Invalid, NotFound
+from aioq.periods import EMBARGO
 from aioq.verifier import check_band, load_reference
 
 

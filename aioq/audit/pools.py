@@ -6,8 +6,8 @@ from aioq.audit.log import Committed, Log, Track
 from aioq.canonical import Document, jcs_sha256
 from aioq.commitment import item_hash
 from aioq.errors import Invalid
+from aioq.periods import EMBARGO
 
-EMBARGO = timedelta(hours=25)
 # How far the auditor's clock and the registry's may differ.
 CLOCK_SKEW = timedelta(minutes=10)
 

@@ -1,14 +1,14 @@
 """Checking that what the registry returned is a signed report of this very sitting."""
 
 from collections.abc import Iterator, Mapping
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from aioq.bands import GATES
 from aioq.canonical import Document
+from aioq.periods import ATTEMPT_LIFETIME
 from aioq.records import REPORT, document_type, signature_fault
 from aioq.signatures import PublicKey
 
-_ATTEMPT_LIFETIME = timedelta(hours=24)
 # Item scores and the gate's score are each rounded to 4 places.
 _ROUNDING = 0.00011
 
@@ -35,7 +35,7 @@ def _agreements(report: Document, result: Document, paper: Document, sent: Docum
     for name, value in sent["conditions"].items():
         yield name, report["conditions"]["runner"][name] == value
     # A report never names its attempt. Its time, and the scores of this paper's own handles, tie the two.
-    started = datetime.fromisoformat(paper["expiresAt"]) - _ATTEMPT_LIFETIME
+    started = datetime.fromisoformat(paper["expiresAt"]) - ATTEMPT_LIFETIME
     yield "issuedAt", datetime.fromisoformat(report["issuedAt"]) >= started
     for gate in GATES:
         items, marks = paper[gate]["items"], result[gate]["perItem"]

@@ -17,6 +17,7 @@ from django.utils.text import Truncator
 from aioq.canonical import jcs_sha256
 from aioq.commitment import item_hash
 from aioq.errors import Invalid
+from aioq.periods import EMBARGO
 from aioq.runner.prompts import build_prompt
 from aioq.vocabulary import LAYER_NAMES, NAMES
 from itembank.admin.base import PUBLISH, PackLockingAdmin, chosen_pack
@@ -24,7 +25,7 @@ from itembank.admin.item_form import item_form
 from itembank.admin.transfers import exported
 from itembank.drafts import delete_items, save_drafts
 from itembank.models import BankItem, Gate, Item, Pack, Provision, Status, Variant, in_english
-from itembank.retirement import EMBARGO, overdue, retire_items
+from itembank.retirement import overdue, retire_items
 from itembank.review import approve_items
 from itembank.spreadsheets.columns import SIDES, row_of
 from operators.admin.base import CONFIRM, actor, admin_url

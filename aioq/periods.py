@@ -1,0 +1,7 @@
+"""The two periods on which the registry, the runner and the audit must agree."""
+
+from datetime import timedelta
+
+ATTEMPT_LIFETIME = timedelta(hours=24)
+# How long a retired variant stays secret: longer than any attempt that could hold it is open.
+EMBARGO = ATTEMPT_LIFETIME + timedelta(hours=1)
