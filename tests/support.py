@@ -2,7 +2,6 @@
 
 import io
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -14,6 +13,7 @@ from django.core.management import call_command
 
 from aioq.records import signed_message
 from aioq.signatures import Signer
+from benchmarks.services import free_port
 from evaluation.attempts import gate_b_of
 from evaluation.models import Attempt
 from itembank.importing import Source, import_sources
@@ -99,11 +99,6 @@ class LegacyIssuer:
             "expiresAt": "2099-02-14T09:00:00.000Z",
         } | changes
         return fields | self.signer.signature_fields(signed_message(fields))
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def clean_environment(**settings):

@@ -12,9 +12,10 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from django.utils import timezone
 
 from aioq.errors import NotFound
+from benchmarks.services import free_port
 from operators.credentials import create_credential, revoke_credential
 from operators.models import Credential, User
-from tests.support import IDENTITY, free_port
+from tests.support import IDENTITY
 
 MINE = "/api/me/certifications"
 

@@ -4,10 +4,10 @@ import pytest
 from django.contrib.sessions.models import Session
 from django.test import Client
 
+from benchmarks.services import free_port
 from operators.credentials import create_credential, live_credential, trust_level
 from operators.models import Credential, User
 from tests.pages.scene import PASSWORD, ago, words
-from tests.support import free_port
 
 SECRET = r"aio_[tk]_[0-9a-f]{48}"
 

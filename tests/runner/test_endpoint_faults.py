@@ -10,8 +10,8 @@ from aioq.runner.address import Address
 from aioq.runner.desk import MAX_ANSWERS, within_limit
 from aioq.runner.replies import read_reply
 from benchmarks.endpoint import RECORD, completion
+from benchmarks.services import free_port
 from tests.runner.stage import ATTEMPT, HANG_UP, ITEMS, SUBMIT
-from tests.support import free_port
 
 KEY = "sk-test-0123456789abcdef"
 CUT = completion("V:Ach<Cor | E:", "length")

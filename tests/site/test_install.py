@@ -10,8 +10,8 @@ import sys
 import httpx
 import pytest
 
-from benchmarks.services import wait_until
-from tests.support import ROOT, Site, clean_environment, free_port
+from benchmarks.services import free_port, wait_until
+from tests.support import ROOT, Site, clean_environment
 
 pytestmark = pytest.mark.tools
 

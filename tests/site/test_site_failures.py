@@ -9,8 +9,9 @@ from django.urls import reverse
 
 from aioq_site import schedule
 from aioq_site.logs import JSONFormatter
+from benchmarks.services import free_port
 from operators.models import TaskRun
-from tests.support import IDENTITY, free_port
+from tests.support import IDENTITY
 
 pytestmark = pytest.mark.usefixtures("api")
 
