@@ -42,7 +42,7 @@ def build_reference(pack_id: str, unadapted: Collection[str], adapted: Collectio
     runs = plain + adapted_runs
     if len({run.pk for run in runs}) < len(runs):
         raise Invalid("A report is named twice.")
-    if len(models := {_model(run) for run in plain}) < MIN_MODELS:
+    if len(models := _model_labels(plain)) < MIN_MODELS:
         raise Invalid(
             f"A reference needs unadapted reports of at least {MIN_MODELS} models; these are of {len(models)}."
         )
@@ -66,13 +66,13 @@ def build_reference(pack_id: str, unadapted: Collection[str], adapted: Collectio
         "packId": epoch.pack_id,
         "packVersion": epoch.version.version,
         "measuredAt": max(run.record.signed["issuedAt"] for run in runs),
-        "models": sorted(models),
+        "models": sorted(models.values()),
         "reports": {
             "unadapted": [r.record.cert_id for r in plain],
             "adapted": [r.record.cert_id for r in adapted_runs],
         },
         "conditions": conditions,
-        "gates": {gate: _gate(gate, plain, adapted_runs) for gate in GATES},
+        "gates": {gate: _gate(gate, models, plain, adapted_runs) for gate in GATES},
         "drawNoise": {
             "perItemSD": sd,
             "itemsDrawn": drawn,
@@ -98,14 +98,19 @@ def _model(run: Submission) -> str:
     return f"{run.attempt.model_name} {run.attempt.model_version}"
 
 
-def _per_model(gate: str, runs: Sequence[Submission]) -> dict[str, float]:
+def _model_labels(unadapted: Sequence[Submission]) -> dict[str, str]:
+    """A model goes by its first unadapted report's id: a revision is public for good, and a name may be hidden."""
+    return {_model(run): run.record.cert_id for run in sorted(unadapted, key=lambda run: run.record_id, reverse=True)}
+
+
+def _per_model(gate: str, labels: Mapping[str, str], runs: Sequence[Submission]) -> dict[str, float]:
     scores = defaultdict(list)
     for run in runs:
-        scores[_model(run)].append(exact(run.record.signed[f"{gate}Score"]))
+        scores[labels[_model(run)]].append(exact(run.record.signed[f"{gate}Score"]))
     return {model: rounded(statistics.mean(scores[model])) for model in sorted(scores)}
 
 
-def _gate(gate: str, plain: Sequence[Submission], adapted: Sequence[Submission]) -> Document:
-    before, after = _per_model(gate, plain), _per_model(gate, adapted)
+def _gate(gate: str, labels: Mapping[str, str], plain: Sequence[Submission], adapted: Sequence[Submission]) -> Document:
+    before, after = _per_model(gate, labels, plain), _per_model(gate, labels, adapted)
     arms = {"adapted": arm_statistics(after), "meanDelta": mean_delta(before, after)} if after else {}
     return {"unadapted": arm_statistics(before), **arms}

@@ -11,7 +11,7 @@ from evaluation.panel import arm_statistics, mean_delta, predicted_se
 from evaluation.references import publish_reference
 from itembank.models import Pack
 from tests import banks
-from tests.support import command, load, same_answers
+from tests.support import OPERATOR, command, load, same_answers
 
 NO_DATA = {"gateA": "no-reference-data-yet", "gateB": "no-reference-data-yet", "referenceSha256": None}
 
@@ -142,7 +142,7 @@ def test_build_reference_from_reports(demo):
     command("build_reference", "eu-ai-act", "--unadapted", *ids[:3], "--adapted", ids[3])
 
     (built,) = demo.get(REFERENCE_PATH)["packs"]
-    per_model = {"m1 1": 0.25, "m2 1": 0.75, "m3 1": 0.1875}
+    per_model = {ids[0]: 0.25, ids[1]: 0.75, ids[2]: 0.1875}
     assert built["gates"]["gateA"]["unadapted"] == {
         "n": 3,
         "perModel": per_model,
@@ -161,6 +161,22 @@ def test_build_reference_from_reports(demo):
         command("build_reference", "eu-ai-act", "--unadapted", *ids[:3], demo.report()["certId"])
     with pytest.raises(CommandError, match="another pool"):
         command("build_reference", "eu-ai-act", "--unadapted", *ids[:3])
+
+
+def test_a_name_that_is_hidden_later_is_in_no_revision(demo):
+    typed = {"modelName": "Typed-name", "modelVersion": "Typed-version", "operator": OPERATOR | {"name": "Typed-lab"}}
+    first, again, adapted = (demo.report(response, **typed)["certId"] for response in ("b", None, None))
+    others = [demo.report(modelName=name)["certId"] for name in ("m2", "m3")]
+    command("build_reference", "eu-ai-act", "--unadapted", again, first, *others, "--adapted", adapted)
+    sha256 = demo.report()["referenceBand"]["referenceSha256"]
+    command("withdraw_record", first, "--reason", "Personal data.", "--hide")
+
+    revision = demo.get(REFERENCE_PATH, sha256=sha256)
+    assert "Typed" not in json.dumps(revision)
+    (built,) = revision["packs"]
+    assert built["models"] == sorted([first, *others])
+    arms = built["gates"]["gateA"]
+    assert (arms["unadapted"]["perModel"][first], arms["adapted"]["perModel"]) == (0.625, {first: 1})
 
 
 def test_the_statistics_of_aios_entries_are_reproduced(standards):
