@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
+import orjson
 import rfc8785
 
 Document = dict[str, Any]
@@ -12,7 +13,25 @@ Document = dict[str, Any]
 
 def jcs(value: Any) -> bytes:
     """RFC 8785. Raises ValueError on NaN, lone surrogates and integers from 2**53."""
-    return rfc8785.dumps(value)
+    try:
+        return orjson.dumps(_settled(value), option=orjson.OPT_SORT_KEYS)
+    except orjson.JSONEncodeError as error:
+        raise ValueError(f"not JSON: {error}") from error
+
+
+def _settled(value: Any) -> Any:
+    """orjson is far quicker than rfc8785, and agrees with it on texts and on the order of ASCII keys.
+
+    Numbers, and whatever else it might write differently, are handed to it already written.
+    """
+    kind = type(value)
+    if kind is str or kind is bool or value is None:
+        return value
+    if kind is list:
+        return [_settled(inner) for inner in value]
+    if kind is dict and all(type(key) is str and key.isascii() for key in value):
+        return {key: _settled(inner) for key, inner in value.items()}
+    return orjson.Fragment(rfc8785.dumps(value))
 
 
 def sha256_hex(data: bytes) -> str:

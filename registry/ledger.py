@@ -6,12 +6,11 @@ from contextlib import contextmanager
 from functools import cached_property
 from urllib.parse import urlsplit
 
-import orjson
 from django.conf import settings
 from django.db import connection, transaction
 from django.utils import timezone
 
-from aioq.canonical import timestamp
+from aioq.canonical import jcs, timestamp
 from aioq.errors import Unavailable
 from aioq.merkle import Frontier
 from aioq.signatures import Signer, b64url
@@ -46,8 +45,7 @@ class Ledger:
 
     def append(self, kind: str, subject: str, sha256: str) -> int:
         """Logs a fact, and returns its index."""
-        # Keys in order and plain ASCII values: this is the leaf's JCS.
-        body = orjson.dumps({"id": subject, "kind": kind, "loggedAt": timestamp(self.now), "sha256": sha256})
+        body = jcs({"id": subject, "kind": kind, "loggedAt": timestamp(self.now), "sha256": sha256})
         index = self.tree.size
         self.new_leaves.append(Leaf(index, kind, subject, body.decode(), b"".join(self.tree.append(body))))
         return index
