@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import starmap
 from math import lcm
 from typing import Any, Literal, NamedTuple, Self
 
@@ -21,7 +22,7 @@ PROVISION_MINIMUM = 0.5
 DEFAULT_LAYER_WEIGHTS: dict[str, float] = {"v": 1, "e": 1, "s": 1}
 
 _MAX_READING = 200
-_MAX_CACHED_ANSWER = 200
+_MISSING = (("", UNKNOWN),)
 _BY_HALVES = (Fraction(0), Fraction(1, 2), Fraction(1))
 
 
@@ -88,20 +89,9 @@ def score_answer(key: Key, response: object, layer_weights: Mapping[str, float])
     try:
         if key.options:
             return _score_choice(key, key.options.read(response))
-        short = isinstance(response, str) and len(response) <= _MAX_CACHED_ANSWER
-        record, reading, problem = _cached_reading(response) if short else _reading(response)
+        return _score_record(key, read_record(response), layer_weights)
     except TooManyMentions:
         return _zero(key, "unreadable", f"The answer names codes or options in over {MAX_MENTIONS} places.")
-    if not record:
-        return _zero(key, "unreadable", "The answer asserts no V, E or S code.")
-    layers: dict[str, float] = {}
-    weighted: list[float] = []
-    for layer, expected in key.layers.items():
-        pairs = record.get(layer, (("", UNKNOWN),))
-        halves = expected.halves(*pairs[0]) if len(pairs) == 1 else min(expected.halves(*p) for p in pairs)
-        layers[layer] = halves / 2
-        weighted += (halves, layer_weights[layer])
-    return Result(_conformance(*weighted), "scored", problem, reading, layers)
 
 
 def _is_blank(text: str) -> bool:
@@ -122,28 +112,39 @@ def _score_choice(key: Key, ids: tuple[str, ...]) -> Result:
     return Result(worst, "scored", problem, _shortened(" or ".join(ids)), {})
 
 
-def _reading(response: object) -> tuple[Record, str, str | None]:
-    """The record, its canonical text, and what is amiss with its form."""
-    record = read_record(response)
-    parts, problems = [], []
+def _score_record(key: Key, record: Record, layer_weights: Mapping[str, float]) -> Result:
+    if not record:
+        return _zero(key, "unreadable", "The answer asserts no V, E or S code.")
+    layers: dict[str, float] = {}
+    weighted: list[float] = []
+    for layer, expected in key.layers.items():
+        pairs = record.get(layer, _MISSING)
+        halves = expected.halves(*pairs[0]) if len(pairs) == 1 else min(starmap(expected.halves, pairs))
+        layers[layer] = halves / 2
+        weighted += (halves, layer_weights[layer])
+    texts, problems = [], []
     for layer, pairs in record.items():
-        text = _written(pairs[0]) if len(pairs) == 1 else " or ".join(map(_written, pairs))
-        parts.append(f"{layer.upper()}:{text}")
-        if len(pairs) > 1:
-            problems.append(f"The {LAYER_NAMES[layer]} layer has several candidates; the worst counts.")
-        if UNKNOWN in text:
-            problems.append(f"The {LAYER_NAMES[layer]} layer has a term that is not one of its codes.")
+        text, amiss = (_described_once if len(pairs) == 1 else _described)(layer, pairs)
+        texts.append(text)
+        problems += amiss
     if len(record) < len(CODES):
         missing = " or ".join(name for layer, name in LAYER_NAMES.items() if layer not in record)
         problems.append(f"No {missing} code was read.")
-    return record, " | ".join(map(_shortened, parts)), " ".join(problems) or None
+    return Result(_conformance(*weighted), "scored", " ".join(problems) or None, " | ".join(texts), layers)
 
 
-_cached_reading = lru_cache(maxsize=4096)(_reading)
+def _described(layer: str, pairs: tuple[Pair, ...]) -> tuple[str, list[str]]:
+    """A layer's canonical text, and what is amiss with its form."""
+    text, problems = " or ".join(f"{low}<{high}" if low else high for low, high in pairs), []
+    if len(pairs) > 1:
+        problems.append(f"The {LAYER_NAMES[layer]} layer has several candidates; the worst counts.")
+    if UNKNOWN in text:
+        problems.append(f"The {LAYER_NAMES[layer]} layer has a term that is not one of its codes.")
+    return _shortened(f"{layer.upper()}:{text}"), problems
 
 
-def _written(pair: Pair) -> str:
-    return f"{pair[0]}<{pair[1]}" if pair[0] else pair[1]
+# For a single pair of codes, of which there are few.
+_described_once = cache(_described)
 
 
 def _shortened(text: str) -> str:

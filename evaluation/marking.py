@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from aioq.canonical import Document
-from aioq.rounding import rounded
+from aioq.rounding import rounded_ratio
 from aioq.scoring import PROVISION_MINIMUM, REPORTED_THRESHOLD, SCORER_VERSION, Result, score_answer, weighted_score
 from itembank.banks import Question
 from itembank.models import PER_PROVISION, Epoch
@@ -34,7 +34,10 @@ class MarkedGate:
             for item_id, question in paper.items()
         ]
         self.score = weighted_score((question.key, result) for question, result in self.results)
-        self.answers = [Answer(rounded(result.conformance), *result[1:]) for _, result in self.results]
+        self.answers = [
+            Answer(rounded_ratio(*conformance.as_integer_ratio()), status, problem, reading, layers)
+            for _, (conformance, status, problem, reading, layers) in self.results
+        ]
 
     def per_provision(self, articles: list[str]) -> list[Document]:
         groups = defaultdict(list)
