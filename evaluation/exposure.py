@@ -10,7 +10,7 @@ from aioq.canonical import Document
 from aioq.periods import EMBARGO
 from evaluation.models import Attempt
 from itembank.documents import find_pack, retired_variant
-from itembank.epochs import lock_packs
+from itembank.locks import lock_packs
 from itembank.models import BankItem
 from itembank.retirement import published_retired
 

@@ -11,7 +11,7 @@ from evaluation.exposure import tally_exposure
 from evaluation.models import ItemStatistics, Submission
 from evaluation.submission import stored_answers
 from itembank.banks import load_bank
-from itembank.epochs import lock_pack
+from itembank.locks import lock_pack
 from itembank.models import BankItem
 
 BATCH = 500

@@ -13,8 +13,8 @@ from aioq.bands import pack_entry
 from aioq.canonical import Document, sha256_hex, timestamp
 from aioq.errors import Invalid, NotFound
 from evaluation.models import ReferenceRevision
-from itembank.epochs import lock_packs
 from itembank.formats import Open, parse
+from itembank.locks import lock_packs
 from itembank.models import PER_PROVISION, Epoch
 from operators import events
 from registry.ledger import locked_ledger

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator
 from datetime import datetime
+from functools import lru_cache
 from itertools import islice
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -29,9 +30,9 @@ def _one_of(choices: Collection[str], kind: str) -> Any:
     spellings = {choice.lower(): choice for choice in choices}
 
     def spelled(value: str) -> str:
-        if _lowered(value) not in spellings:
-            raise ValueError(f"{value!r} is not {kind} ({', '.join(choices)})")
-        return spellings[_lowered(value)]
+        if choice := spellings.get(_lowered(value)):
+            return choice
+        raise ValueError(f"{value!r} is not {kind} ({', '.join(choices)})")
 
     return Annotated[str, AfterValidator(spelled)]
 
@@ -82,6 +83,7 @@ PackStatus: Any = _one_of(PACK_STATUSES, "a pack status")
 ResponseFormat: Any = _one_of(RESPONSE_FORMATS, "a response format")
 
 
+@lru_cache(maxsize=1024)
 def _likeness(key: str) -> str:
     """What is the same in `adjacent_choices` and `adjacentChoices`, or `Deprioritised` and `deprioritized`."""
     return re.sub(r"[\s_-]", "", key.lower()).replace("z", "s")
@@ -211,13 +213,17 @@ def article_key(article: str) -> str:
     return "".join(_lowered(article).casefold().split())
 
 
+def keyed_articles(articles: Collection[str]) -> dict[str, str]:
+    return {article_key(article): article for article in sorted(articles)}
+
+
 def read_item(raw: Any, pack_id: str, gate: str, articles: dict[str, str]) -> tuple[BankItem | None, list[Problem]]:
-    """An unsaved item, or what is wrong with it by field. `articles` is keyed by `article_key`."""
+    """An unsaved item, or what is wrong with it by field. `articles` is from `keyed_articles`."""
     entry, problems = parse(VariantEntry if gate == Gate.B else ItemEntry, raw)
     if entry is None:
         return None, problems
     problems += _choice_problems(entry) if entry.responseFormat == "choice" else _layer_problems(entry)
-    if article_key(entry.article) not in articles:
+    if not (article := articles.get(article_key(entry.article), "")):
         problems.append(Problem("article", f"{entry.article!r} is not a provision of {pack_id}"))
     if _lowered(entry.others.get("packId", pack_id)) != pack_id:
         problems.append(Problem("packId", f"is not {pack_id}"))
@@ -229,7 +235,7 @@ def read_item(raw: Any, pack_id: str, gate: str, articles: dict[str, str]) -> tu
         bank_id=entry.id,
         pack_id=pack_id,
         gate=gate,
-        article=articles[article_key(entry.article)],
+        article=article,
         response_format=entry.responseFormat,
         scenario=entry.scenario,
         question=entry.question,

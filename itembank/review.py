@@ -3,19 +3,11 @@
 from collections.abc import Collection, Sequence
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from aioq.errors import Invalid, Problem
-from itembank.epochs import lock_pack, lock_packs
-from itembank.models import BankItem, Gate, GateASlot, PackVersion, Provision, Status
+from itembank.locks import lock_pack, locked_items
+from itembank.models import Gate, GateASlot, PackVersion, Provision, Status
 from operators import events
-
-
-def locked_items(bank_ids: Collection[str]) -> QuerySet[BankItem]:
-    """Locks the items' packs, without loading the items: there may be thousands."""
-    items = BankItem.objects.filter(bank_id__in=bank_ids)
-    lock_packs(set(items.values_list("pack", flat=True)))
-    return items
 
 
 @transaction.atomic

@@ -9,7 +9,7 @@ from django.utils.http import content_disposition_header
 from aioq.errors import Invalid
 from aioq.vocabulary import CODES, NAMES
 from itembank.banks import pack_key
-from itembank.epochs import lock_pack
+from itembank.locks import lock_pack
 from itembank.models import Pack
 from operators.admin.base import SiteAdmin
 

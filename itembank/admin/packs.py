@@ -15,8 +15,9 @@ from aioq.canonical import jcs_sha256
 from aioq.scoring import Key
 from itembank.admin.base import PUBLISH, PackLockingAdmin, download
 from itembank.admin.transfers import exported, exported_json, upload_page
-from itembank.epochs import Plan, lock_pack, plan_publication, publish_plan
+from itembank.epochs import Plan, plan_publication, publish_plan
 from itembank.health import pack_health, pack_state
+from itembank.locks import lock_pack
 from itembank.models import Epoch, Pack, Status, in_english
 from itembank.spreadsheets.transfer import KINDS, template
 from operators.admin.base import CONFIRM, ReadOnlyAdmin, actor, admin_url
