@@ -71,6 +71,7 @@ def text_column(column: str) -> tuple[str, str] | None:
     return text[1], "-".join([language, *(tag.title() if len(tag) == 4 else tag.upper() for tag in subtags)])
 
 
+@lru_cache(maxsize=4096)
 def text_order(column: str) -> tuple[Any, ...]:
     """Scenario, question, then the options by id, each with English first."""
     name, language = text_column(column) or (column, "")

@@ -4,15 +4,19 @@ import pickle
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import islice
+from tempfile import TemporaryFile
 
+import orjson
 from django.db import transaction
 
 from aioq.errors import Invalid, Problem
-from itembank.drafts import articles_of, save_drafts
+from itembank.drafts import save_drafts
+from itembank.formats import keyed_articles
 from itembank.models import BankItem, Pack, Status
 from itembank.spreadsheets.columns import column_for, header, item_of, row_of
-from itembank.spreadsheets.files import Table, place, read_rows, write_table
+from itembank.spreadsheets.reading import Table, place, read_rows
+from itembank.spreadsheets.writing import write_table
 
 KINDS = {"csv": "text/csv; charset=utf-8", "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
 BATCH = 250
@@ -33,7 +37,7 @@ class Imported:
 
 
 def import_spreadsheet(data: bytes, pack: Pack, actor: str, *, dry_run: bool = False) -> Imported:
-    if not (articles := articles_of(pack)):
+    if not (articles := keyed_articles(pack.articles())):
         raise Invalid(f"{pack} has no provisions yet. Add a version first.")
     items = _read_items(data, table := Table(), pack.pk, articles)
     # All are read before the lock is taken. They wait as pickles, which take a fraction of the memory.
@@ -73,13 +77,20 @@ def _read_items(
 
 def export_spreadsheet(items: Iterable[BankItem], kind: str) -> bytes:
     """The file holds keys and salts."""
-    rows = [{column: cell for column, cell in row_of(item).items() if cell} for item in items]
-    return write_table(header(chain(["scenario_en", "question_en"], *rows), exported=True), rows, kind)
+    columns = {"scenario_en", "question_en"}
+    # The header depends on every row, so the rows wait in a file that has no name.
+    with TemporaryFile() as waiting:
+        for item in items:
+            row = {column: cell for column, cell in row_of(item).items() if cell}
+            columns.update(row)
+            waiting.write(orjson.dumps(row) + b"\n")
+        waiting.seek(0)
+        return write_table(header(columns, exported=True), map(orjson.loads, waiting), kind)
 
 
 def template(pack: Pack, kind: str) -> bytes:
     """The columns, with an example of a public choice item and of a private record item."""
-    article = next(iter(articles_of(pack).values()), "")
+    article = min(pack.articles(), default="")
     shared = {"article": article, "scenario_en": "Describe a situation in which two things pull apart.", "weight": "1"}
     choice = {"id": f"{pack}-a-001", "gate": "A", "format": "choice", "question_en": "What should happen next?"}
     choice |= {f"option_{letter}_en": f"Course of action {n}" for n, letter in enumerate("abcd", 1)}

@@ -1,5 +1,6 @@
 import csv
 import io
+import tempfile
 import zipfile
 from datetime import date
 
@@ -10,17 +11,17 @@ from openpyxl import Workbook, load_workbook
 
 from aioq.commitment import item_hash
 from aioq.errors import AioqError, TooLarge
-from itembank.formats import article_key, read_item
+from itembank.formats import keyed_articles, read_item
 from itembank.importing import import_sources, read_sources
 from itembank.models import BankItem, Pack
-from itembank.spreadsheets import files, transfer
+from itembank.spreadsheets import reading, transfer
 from itembank.spreadsheets.columns import item_of
 from itembank.spreadsheets.transfer import export_spreadsheet, import_spreadsheet, template
 from tests import banks
 from tests.admin.staff import as_csv, choice_row, row, stored
 from tests.support import load
 
-ARTICLES = {article_key(article): article for article in banks.ARTICLES}
+ARTICLES = keyed_articles(banks.ARTICLES)
 KINDS = pytest.mark.parametrize("kind", ["csv", "xlsx"])
 AWKWARD = [
     'Commas, "quotes"; and\ta tab',
@@ -46,8 +47,8 @@ AWKWARD = [
 
 
 def items_of(data, pack_id=banks.PACK, articles=ARTICLES):
-    table = files.Table()
-    results = [item_of(cells, pack_id, articles) for _, cells in files.read_rows(data, table)]
+    table = reading.Table()
+    results = [item_of(cells, pack_id, articles) for _, cells in reading.read_rows(data, table)]
     assert not table.problems + [problem for _, problems in results for problem in problems]
     return [item for item, _ in results]
 
@@ -124,7 +125,7 @@ def test_the_published_banks_keep_their_hashes(api, standards, kind):
     import_sources(read_sources([standards / "standards-packs", standards / "item-banks"]), "test")
     for pack in Pack.objects.exclude(items=None):
         items = list(pack.items.all())
-        articles = {article_key(article): article for article in pack.articles()}
+        articles = keyed_articles(pack.articles())
         again = items_of(export_spreadsheet(items, kind), pack.pk, articles)
         assert [item.document() for item in again] == [item.document() for item in items]
 
@@ -229,10 +230,18 @@ def test_a_bad_file_changes_nothing_and_says_why(pack, data, reason):
 
 
 def test_too_many_rows_are_refused(monkeypatch):
-    monkeypatch.setattr(files, "MAX_ROWS", 2)
+    monkeypatch.setattr(reading, "MAX_ROWS", 2)
     assert len(items_of(as_csv(row(), row()))) == 2
     with pytest.raises(TooLarge):
         items_of(as_csv(row(), row(), row()))
+
+
+def test_an_item_too_long_for_a_workbook_is_named_and_leaves_no_keys_on_disk(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    items = [unsaved(banks.variant("short")), unsaved(banks.variant("long", note="n" * 40_000))]
+    with pytest.raises(TooLarge, match="long is too long"):
+        export_spreadsheet(items, "xlsx")
+    assert not list(tmp_path.iterdir())
 
 
 @KINDS
@@ -240,7 +249,7 @@ def test_the_template_imports_as_it_is(pack, kind):
     imported = import_spreadsheet(template(pack, kind), pack, "test")
     assert [(item.gate, change) for _, item, change in imported.rows] == [("A", "added"), ("B", "added")]
     assert not imported.ignored_columns
-    _, example = next(files.read_rows(template(pack, kind), files.Table()))
+    _, example = next(reading.read_rows(template(pack, kind), reading.Table()))
     texts = [name for name in example if name.endswith("_en")]
     assert texts[:3] == ["scenario_en", "question_en", "option_a_en"]
 

@@ -1,4 +1,4 @@
-"""CSV and XLSX files as tables of text, read as people save them and written so that no cell runs."""
+"""Reading CSV and XLSX files, as people save them, into rows of text."""
 
 import csv
 import io
@@ -9,17 +9,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cache
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 from aioq.errors import Invalid, Problem, TooLarge
 from itembank.spreadsheets.columns import CODE_COLUMNS, Row, column_of, heading_words
+from itembank.spreadsheets.writing import unguarded
 
 MAX_ROWS = 20_000
 MAX_COLUMNS = 256
 MAX_UNPACKED = 96 * 1024 * 1024
 MAX_COMPRESSION = 200
-MAX_CELL = 32_767
 # How far down the header may be.
 HEADER_WITHIN = 50
 # Programs save empty, formatted cells this far down and across.
@@ -29,7 +29,6 @@ TOO_WIDE = f"A sheet may have {MAX_COLUMNS} columns. Delete those that are not u
 TOO_LONG = f"The file is too long: it may hold {MAX_ROWS:,} items. Split it."
 NO_HEADER = "Found no header row with the columns id and scenario_en. The template shows them all."
 _SEPARATORS = ",;\t|"
-_FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
 _PLAIN_NUMBER = re.compile(r"General|@|[0#.,]+")
 # A misspelling of one of these would change an item's key without an error.
 _OPTIONAL = (*CODE_COLUMNS, "adjacent_choices", "weight", "gate", "salt", "scenario_en", "question_en", "option_a_en")
@@ -105,7 +104,7 @@ def _rows(lines: Iterable[Sequence[str]], table: Table) -> Rows:
             why = "has a cell under no heading. Name that column or, in a CSV file, quote texts that hold the separator"
             table.problems.append(Problem(place(number, ""), why))
         elif row and cells != headings:
-            yield number, {name: _unguarded(cell) for name, cell in row.items()}
+            yield number, {name: unguarded(cell) for name, cell in row.items()}
 
 
 def _csv_rows(data: bytes, table: Table) -> Rows:
@@ -195,50 +194,3 @@ def _cell_text(cell: Any) -> str:
     if cell.data_type == "n" and _PLAIN_NUMBER.fullmatch(cell.number_format):
         return str(cell.value).removesuffix(".0")
     return Unreadable("was turned into a date, a percentage or an amount; format the cell as Text and type it again")
-
-
-def _guarded(cell: str) -> str:
-    return f"'{cell}" if _FORMULA.match(cell) else cell
-
-
-def _unguarded(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
-
-
-def write_table(header: list[str], rows: Iterable[Row], kind: str) -> bytes:
-    lines = ([_guarded(row.get(column, "")) for column in header] for row in rows)
-    if kind == "xlsx":
-        return _workbook(header, lines)
-    # Excel needs the byte-order mark to read UTF-8.
-    with io.TextIOWrapper(output := io.BytesIO(), "utf-8-sig", newline="", write_through=True) as text:
-        # All quoted, so that a program which splits at semicolons finds no cell of its own inside a text.
-        csv.writer(text, quoting=csv.QUOTE_ALL).writerows(chain([header], lines))
-        return output.getvalue()
-
-
-def _workbook(header: list[str], rows: Iterable[list[str]]) -> bytes:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-    from openpyxl.utils import get_column_letter
-
-    lines = [header, *rows]
-    if long := [line[0] for line in lines if max(map(len, line)) > MAX_CELL]:
-        raise TooLarge(f"{long[0]} is too long for a workbook's cells. Export CSV or JSON instead.")
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("Items")
-    sheet.freeze_panes = "B2"
-    for number, name in enumerate(header, 1):
-        column = sheet.column_dimensions[get_column_letter(number)]
-        column.width = 50 if name.startswith(("scenario", "question", "option")) else 18
-        # As Text, or Excel would turn a typed 1/2 into a date.
-        column.number_format = "@"
-
-    def text_cell(text: str) -> Any:
-        cell = WriteOnlyCell(sheet, text)
-        cell.data_type, cell.number_format = "s", "@"
-        return cell
-
-    for line in lines:
-        sheet.append([text_cell(text) if text else None for text in line])
-    book.save(output := io.BytesIO())
-    return output.getvalue()
