@@ -10,8 +10,8 @@ from django.utils.safestring import SafeString
 
 from aioq.vocabulary import CODES, LAYER_NAMES
 from itembank.admin.base import LANGUAGES, CodePicker, in_their_order
-from itembank.drafts import articles_of
-from itembank.epochs import lock_pack
+from itembank.formats import keyed_articles
+from itembank.locks import lock_pack
 from itembank.models import BankItem, Gate, Pack
 from itembank.spreadsheets.columns import CODE_COLUMNS, SIDES, Row, column_of, item_of, text_column
 
@@ -63,13 +63,22 @@ class ItemForm(forms.ModelForm):
         for name in row:
             if name in CODE_COLUMNS if is_choice else name.startswith(("option_", "choice", "adjacent_")):
                 row[name] = ""
-        item, problems = item_of(row, self.pack.pk, articles_of(lock_pack(self.pack.pk)))
+        item, problems = item_of(row, self.pack.pk, keyed_articles(lock_pack(self.pack.pk).articles()))
         for column, message in problems:
             self.add_error(column if column in self.fields else None, f"{message[0].upper()}{message[1:]}.")
-        if item and not self.instance.pk and BankItem.objects.filter(bank_id=item.bank_id).exists():
-            self.add_error("id", "Another item has this id.")
-        elif item:
+        if item:
             self.item = item
+            if not self.instance.pk:
+                self._check_new(item)
+
+    def _check_new(self, item: BankItem) -> None:
+        if BankItem.objects.filter(bank_id=item.bank_id).exists():
+            self.add_error("id", "Another item has this id.")
+        # The row that a new item starts from has a scenario only if it is a copy.
+        for name, text in self.row.items():
+            words = text.casefold().split() if item.gate == Gate.B and name.startswith("scenario_") else []
+            if words and words == self.cleaned_data[name].casefold().split():
+                self.add_error(name, "Write a new scenario: this one becomes public when the original retires.")
 
     def _post_clean(self) -> None:
         """The instance is neither filled nor checked: what gets saved is `item`."""

@@ -1,7 +1,6 @@
 """Uploading files, with a preview before anything changes, and downloading items."""
 
 import io
-import json
 import secrets
 import zipfile
 from collections import Counter
@@ -126,8 +125,7 @@ def exported(request: HttpRequest, items: QuerySet, stem: str, kind: str) -> Htt
 
 
 def exported_json(request: HttpRequest, pack: Pack) -> HttpResponse:
-    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, document in export_bank(pack.pk).items():
-            archive.writestr(name, json.dumps(document, ensure_ascii=False, indent=2))
-    events.record(actor(request), "export", [pack.pk], "The whole pack as JSON")
-    return download(content.getvalue(), f"{pack}.zip", "application/zip")
+    with zipfile.ZipFile(zipped := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in export_bank(pack.pk, actor(request)).items():
+            archive.writestr(name, content)
+    return download(zipped.getvalue(), f"{pack}.zip", "application/zip")

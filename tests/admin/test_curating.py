@@ -63,8 +63,8 @@ def test_json_files_upload_and_download_as_the_commands_have_them(curator):
     assert stored("secret-000").status == "approved"
 
     archive = zipfile.ZipFile(io.BytesIO(curator.client.get(f"{PACK}/export.zip").content))
-    assert {name: json.loads(archive.read(name)) for name in archive.namelist()} == export_bank(banks.PACK)
     assert actions_on(banks.PACK)[-1] == (ME, "export")
+    assert {name: archive.read(name) for name in archive.namelist()} == export_bank(banks.PACK, "test")
 
 
 def test_the_form_makes_a_salted_draft_and_shows_its_prompt(demo, curator):
@@ -109,12 +109,21 @@ def test_a_published_item_cannot_be_changed_or_deleted_but_can_be_copied(demo, c
     assert "Nothing was deleted" in text_of(curator.confirm(curator.act(VARIANTS, "delete_selected", [published])))
     assert stored("secret-001").document() == published.document()
 
-    curator.save(f"{VARIANTS}add/?copy=secret-001")
+    curator.save(f"{VARIANTS}add/?copy=secret-001", scenario_en="Another case.")
     copy = stored("secret-001-2")
-    assert (copy.status, copy.expected, copy.scenario) == ("draft", published.expected, published.scenario)
+    assert (copy.status, copy.expected, copy.question) == ("draft", published.expected, published.question)
     assert copy.salt not in ("", published.salt)
     curator.post(page_of(copy.bank_id, "delete"), {"post": "yes"})
     assert actions_on(copy.bank_id) == [(ME, "add draft"), (ME, "delete")]
+
+
+def test_a_copy_keeps_its_scenario_only_if_it_is_public_anyway(demo, curator):
+    load(banks.pool([banks.variant("spare", scenario={"en": "One.\nTwo.", "ko": "하나."})]))
+    for unchanged in ({"scenario_en": "Another case."}, {"scenario_en": "one.\r\n Two.", "scenario_ko": ""}):
+        assert "Write a new scenario" in text_of(curator.save(f"{VARIANTS}add/?copy=spare", **unchanged))
+    assert not BankItem.objects.filter(status="draft").exists()
+    curator.save(f"{ITEMS}add/?copy=open-1")
+    assert stored("open-1-2").scenario == stored("open-1").scenario
 
 
 def test_retiring_warns_and_needs_a_reason(demo, curator):

@@ -1,4 +1,3 @@
-import json
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -18,9 +17,9 @@ class Command(SiteCommand):
         parser.add_argument("folder", type=Path)
 
     def handle(self, *, pack: str, folder: Path, **options: Any) -> None:
-        for name, document in export_bank(pack).items():
+        for name, content in export_bank(pack, self.actor).items():
             try:
-                write_private_file(folder / name, json.dumps(document, ensure_ascii=False, indent=2).encode())
+                write_private_file(folder / name, content)
             except OSError as error:
                 raise CommandError(f"Cannot write {folder / name}: {error.strerror}.") from error
             self.say(f"Wrote {folder / name}")
