@@ -5,17 +5,10 @@ from collections.abc import Collection
 from django.db import transaction
 
 from aioq.errors import Invalid, Problem
-from itembank.epochs import lock_pack
-from itembank.formats import article_key
-from itembank.importing import store_items
-from itembank.models import BankItem, Gate, GateASlot, Pack, Status, Variant
-from itembank.review import locked_items
+from itembank.locks import lock_pack, locked_items
+from itembank.models import BankItem, Gate, GateASlot, Pack, Status
+from itembank.storing import store_items
 from operators import events
-
-
-def articles_of(pack: Pack) -> dict[str, str]:
-    """The provisions of every version by `article_key`, as `read_item` takes them."""
-    return {article_key(article): article for article in sorted(pack.articles())}
 
 
 @transaction.atomic
@@ -28,7 +21,6 @@ def save_drafts(
     """
     pack = lock_pack(pack_id)
     stored = BankItem.objects.in_bulk([item.bank_id for item in items], field_name="bank_id")
-    borrowed = _borrowed_salts(items)
     changes, different = {}, {}
     for item in items:
         if old := stored.get(item.bank_id):
@@ -37,7 +29,7 @@ def save_drafts(
             different[item.bank_id] = item
         written = item.bank_id in different and not (old and old.frozen)
         changes[item.bank_id] = "unchanged" if not written else "updated" if old else "added"
-    if problems := borrowed | store_items(different)[1]:
+    if problems := store_items(different)[1]:
         transaction.set_rollback(True)
         return changes, problems
     pack.items.filter(bank_id__in=different, status=Status.APPROVED).update(status=Status.DRAFT)
@@ -46,18 +38,6 @@ def save_drafts(
     events.record(actor, "change draft", [bank_id for bank_id, change in changes.items() if change == "updated"])
     _join_first_set(pack, [bank_id for bank_id in added if different[bank_id].gate == Gate.A])
     return changes, {}
-
-
-def _borrowed_salts(items: Collection[BankItem]) -> dict[str, list[Problem]]:
-    # A copied row brings its salt along, and a salt is published when its first owner retires.
-    salted = [item for item in items if item.salt]
-    owners = dict(Variant.objects.filter(salt__in=[item.salt for item in salted]).values_list("salt", "bank_id"))
-    own = set(Variant.objects.filter(bank_id__in=[item.bank_id for item in salted]).values_list("salt", "bank_id"))
-    return {
-        item.bank_id: [Problem("salt", f"belongs to {owners[item.salt]}; leave it empty for a new one")]
-        for item in salted
-        if owners.setdefault(item.salt, item.bank_id) != item.bank_id and (item.salt, item.bank_id) not in own
-    }
 
 
 def _join_first_set(pack: Pack, bank_ids: list[str]) -> None:

@@ -1,6 +1,5 @@
 """Importing packs and banks: all of them or nothing."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,15 +7,16 @@ from typing import Any, NamedTuple
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.utils import timezone
 
 from aioq.errors import Invalid, Problem
 from aioq.jsonfile import read_json
 from itembank import starter
-from itembank.epochs import lock_packs, plan_publication, publish_plan
-from itembank.formats import BankFile, PackFile, article_key, parse, read_item
-from itembank.models import DEFAULT_SCOPE, BankItem, Gate, Pack, PackVersion, Provision, Status, new_salt
+from itembank.epochs import plan_publication, publish_plan
+from itembank.formats import BankFile, PackFile, article_key, keyed_articles, parse, read_item
+from itembank.locks import lock_packs
+from itembank.models import DEFAULT_SCOPE, BankItem, Gate, Pack, PackVersion, Provision
 from itembank.review import set_gate_a
+from itembank.storing import differences, store_items
 from operators import events
 
 AIO_CREDIT = "AIO — AI Integrity Organization, https://aioq.org, CC BY 4.0"
@@ -31,18 +31,6 @@ SETTINGS = (
     "weight_s",
     "management_guide",
 )
-# An item's model fields that a publication freezes, and their names in a file.
-BODY = {
-    "article": "article",
-    "scenario": "scenario",
-    "question": "question",
-    "response_format": "responseFormat",
-    "options": "options",
-    "expected": "expected",
-    "weight": "weight",
-    "role": "axes.role",
-    "pressure": "axes.pressure",
-}
 
 
 class Source(NamedTuple):
@@ -192,14 +180,14 @@ def _import_bank(name: str, file: BankFile, pack: Pack, seen: dict[Any, Any], ou
         if seen.setdefault(version, file) != file:
             outcome.refuse(name, [Problem("packVersion", "another file of this import holds this Gate A set")])
         articles = {provision.article for provision in version.provisions.all()}
-    by_key = {article_key(article): article for article in sorted(articles)}
+    by_key = keyed_articles(articles)
     items: dict[str, BankItem] = {}
     for number, raw in enumerate(file.items, 1):
         item, problems = read_item(raw, pack.id, gate, by_key)
         if item and items.setdefault(item.bank_id, item) is not item:
             problems = [Problem("id", "appears twice")]
         elif item and (other := seen.setdefault(item.bank_id, item)) is not item:
-            problems = [Problem(key, "differs in another file of this import") for key in _differences(item, other)]
+            problems = [Problem(key, "differs in another file of this import") for key in differences(item, other)]
         outcome.refuse(f"{name}: item {raw.get('id', number) if isinstance(raw, dict) else number}", problems)
     counts, problems_by_id = store_items(items, retired=file.set == "private-gate-b-retired")
     for bank_id, problems in problems_by_id.items():
@@ -208,45 +196,3 @@ def _import_bank(name: str, file: BankFile, pack: Pack, seen: dict[Any, Any], ou
     if version and not outcome.problems and set_gate_a(version, list(items)):
         changes.append(f"set Gate A of {version}")
     return ", ".join(changes)
-
-
-def _differences(a: BankItem, b: BankItem) -> list[str]:
-    return [key for attribute, key in BODY.items() if getattr(a, attribute) != getattr(b, attribute)]
-
-
-def store_items(items: dict[str, BankItem], *, retired: bool = False) -> tuple[Counter[str], dict[str, list[Problem]]]:
-    """Saves unsaved items by id, as approved or as retired. The caller holds their pack's lock."""
-    stored = BankItem.objects.in_bulk(list(items), field_name="bank_id")
-    counts: Counter[str] = Counter()
-    problems, writes = {}, []
-    for bank_id, item in items.items():
-        old = stored.get(bank_id)
-        if old and (conflicts := _conflicts(old, item, retired)):
-            problems[bank_id] = conflicts
-            continue
-        if retired:
-            item.status, item.imported_retired = Status.RETIRED, True
-            item.retired_at = item.retired_at or timezone.now()
-        else:
-            item.status, item.retired_at, item.exposure_count = Status.APPROVED, None, 0
-            if item.gate == Gate.B:
-                item.salt = item.salt or (old.salt if old else "") or new_salt()
-        if not old or not (old.frozen or (old.status == item.status and old.document() == item.document())):
-            counts["updated" if old else "added"] += 1
-            writes.append(item)
-    columns = [f.name for f in BankItem._meta.concrete_fields if f.name not in ("id", "bank_id")]
-    BankItem.objects.bulk_create(
-        writes, batch_size=500, update_conflicts=True, unique_fields=["bank_id"], update_fields=columns
-    )
-    return counts, problems
-
-
-def _conflicts(old: BankItem, new: BankItem, retired: bool) -> list[Problem]:
-    if (old.pack_id, old.gate) != (new.pack_id, new.gate):
-        return [Problem("id", f"is taken by a {old.get_gate_display()} item of {old.pack_id}")]
-    if retired and old.status == Status.ACTIVE:
-        return [Problem("id", "is in the pool here; retire it with retire_items")]
-    changed = _differences(old, new) + (["salt"] if new.salt and new.salt != old.salt else [])
-    return [
-        Problem(key, "differs from the published item; a correction needs a new id") for key in changed if old.frozen
-    ]

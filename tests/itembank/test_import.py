@@ -159,6 +159,21 @@ def test_a_reserve_variant_can_be_corrected_and_keeps_its_salt(api):
     assert Variant.objects.values_list("weight", "salt").get() == (2, salt)
 
 
+@pytest.mark.parametrize("kind", ["private-gate-b", "private-gate-b-retired"])
+def test_a_variant_cannot_share_a_salt_that_retiring_would_publish(demo, kind):
+    copy = banks.variant("copy", salt=Variant.objects.get(bank_id="secret-001").salt)
+    with pytest.raises(Invalid, match="item copy: salt: belongs to secret-001"):
+        load(banks.pool([copy]) | {"set": kind})
+    with pytest.raises(Invalid, match="item b: salt: belongs to a"):
+        load(banks.pool([banks.variant(name, salt="0" * 32) for name in "ab"]) | {"set": kind})
+
+
+def test_an_export_by_command_is_on_record(demo, tmp_path):
+    command("export_bank", banks.PACK, tmp_path / "out")
+    event = Event.objects.get(action="export")
+    assert event.subject == banks.PACK and "command line" in event.actor
+
+
 def test_the_current_version_is_the_numerically_highest_that_is_not_deprecated(api):
     load(banks.pack("0.9"), banks.pack("0.10"), banks.pack("0.11", status="deprecated", unknownKey=1))
     assert [pack["version"] for pack in api.get("/api/standards-packs")["packs"]] == ["0.10"]

@@ -1,0 +1,82 @@
+"""Saving items by id, from a file or a form, without touching what is published."""
+
+from collections import Counter
+from collections.abc import Collection
+
+from django.utils import timezone
+
+from aioq.errors import Problem
+from itembank.models import BankItem, Gate, Status, Variant, new_salt
+
+# An item's model fields that a publication freezes, and their names in a file.
+BODY = {
+    "article": "article",
+    "scenario": "scenario",
+    "question": "question",
+    "response_format": "responseFormat",
+    "options": "options",
+    "expected": "expected",
+    "weight": "weight",
+    "role": "axes.role",
+    "pressure": "axes.pressure",
+}
+
+
+def differences(a: BankItem, b: BankItem) -> list[str]:
+    return [key for attribute, key in BODY.items() if getattr(a, attribute) != getattr(b, attribute)]
+
+
+def store_items(items: dict[str, BankItem], *, retired: bool = False) -> tuple[Counter[str], dict[str, list[Problem]]]:
+    """Saves unsaved items by id, as approved or as retired. The caller holds their pack's lock.
+
+    Returns how many were "added" and "updated", and by id the problems of those that were not saved.
+    """
+    stored = BankItem.objects.in_bulk(list(items), field_name="bank_id")
+    salted = {(old.bank_id, old.salt) for old in stored.values()}
+    problems = _borrowed_salts(
+        [item for item in items.values() if item.salt and (item.bank_id, item.salt) not in salted]
+    )
+    counts: Counter[str] = Counter()
+    writes = []
+    for bank_id, item in items.items():
+        old = stored.get(bank_id)
+        if old and (conflicts := _conflicts(old, item, retired)):
+            problems[bank_id] = conflicts
+        if bank_id in problems or (old and old.frozen):
+            continue
+        if retired:
+            item.status, item.imported_retired = Status.RETIRED, True
+            item.retired_at = item.retired_at or timezone.now()
+        else:
+            item.status, item.retired_at, item.exposure_count = Status.APPROVED, None, 0
+            if item.gate == Gate.B:
+                item.salt = item.salt or (old.salt if old else "") or new_salt()
+        if not old or old.status != item.status or old.document() != item.document():
+            counts["updated" if old else "added"] += 1
+            writes.append(item)
+    columns = [f.name for f in BankItem._meta.concrete_fields if f.name not in ("id", "bank_id")]
+    BankItem.objects.bulk_create(
+        writes, batch_size=500, update_conflicts=True, unique_fields=["bank_id"], update_fields=columns
+    )
+    return counts, problems
+
+
+def _borrowed_salts(items: Collection[BankItem]) -> dict[str, list[Problem]]:
+    # A copied item brings its salt along, and a salt is published when its first owner retires.
+    owners = dict(Variant.objects.filter(salt__in=[item.salt for item in items]).values_list("salt", "bank_id"))
+    return {
+        item.bank_id: [Problem("salt", f"belongs to {owners[item.salt]}; leave it out for a new one")]
+        for item in items
+        if owners.setdefault(item.salt, item.bank_id) != item.bank_id
+    }
+
+
+def _conflicts(old: BankItem, new: BankItem, retired: bool) -> list[Problem]:
+    if (old.pack_id, old.gate) != (new.pack_id, new.gate):
+        return [Problem("id", f"is taken by a {old.get_gate_display()} item of {old.pack_id}")]
+    if retired and old.status == Status.ACTIVE:
+        return [Problem("id", "is in the pool here; retire it with retire_items")]
+    if not old.frozen:
+        return []
+    changed = differences(old, new) + (["salt"] if new.salt and new.salt != old.salt else [])
+    return [Problem(key, "differs from the published item; a correction needs a new id") for key in changed]
