@@ -1,23 +1,22 @@
 """Publishing: deciding what the next epoch holds, and committing to it."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, Window
-from django.db.models.functions import RowNumber
 from django.dispatch import Signal
 
 from aioq.baseline import blind_baseline
 from aioq.canonical import Document, jcs_sha256
 from aioq.commitment import pool_hashes
-from aioq.errors import Invalid, NotFound, Problem
+from aioq.errors import Invalid, Problem
 from aioq.scoring import Key
 from aioq.vocabulary import LAYER_NAMES
-from itembank.banks import pack_key
+from itembank.locks import lock_pack
 from itembank.models import PER_PROVISION, BankItem, Epoch, Gate, Pack, PackVersion, Status
+from itembank.reserve import Reserve
 from operators import events
 from registry.ledger import locked_ledger
 from registry.models import Leaf
@@ -28,36 +27,6 @@ MAX_PAPER = 500
 
 # Sent with `epoch`, inside the publishing transaction.
 epoch_published = Signal()
-
-
-def lock_pack(pack_id: str) -> Pack:
-    """A pack's changes take turns. Take this lock before the log's."""
-    if pack := Pack.objects.select_for_update(no_key=True).filter(pk=pack_key(pack_id)).first():
-        return pack
-    raise NotFound(f"There is no pack {pack_id}.")
-
-
-def lock_packs(pack_ids: Collection[str] | None = None) -> dict[str, Pack]:
-    """Those that exist, or all. Always in one order, so that two callers cannot deadlock."""
-    packs = Pack.objects.all() if pack_ids is None else Pack.objects.filter(pk__in=pack_ids)
-    return {pack.pk: pack for pack in packs.select_for_update(no_key=True).order_by("pk")}
-
-
-def lock_packs_of(bank_ids: Collection[str]) -> list[tuple[Pack, list[BankItem]]]:
-    """The items by pack, as they are once their packs are locked."""
-    found = BankItem.objects.only("bank_id", "pack_id").in_bulk(list(bank_ids), field_name="bank_id")
-    if unknown := [Problem(bank_id, "no item has this id") for bank_id in bank_ids if bank_id not in found]:
-        raise Invalid("Nothing was changed.", unknown)
-    packs = lock_packs({item.pack_id for item in found.values()}).values()
-    items = BankItem.objects.in_bulk([item.pk for item in found.values()]).values()
-    return [(pack, [item for item in items if item.pack_id == pack.pk]) for pack in packs]
-
-
-def by_article(items: Iterable[BankItem]) -> defaultdict[str, list[BankItem]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[item.article].append(item)
-    return groups
 
 
 @dataclass
@@ -78,11 +47,8 @@ def plan_publication(pack: Pack) -> Plan:
     version = pack.current_version()
     if version is None:
         return Plan(pack, None, blockers=[Problem("version", "The pack has no version that is not deprecated.")])
-    variants = _candidates(pack)
-    own = [variant for variant in variants if not variant.from_starter]
-    groups = by_article(own or variants)
     articles = [provision.article for provision in version.provisions.all()]
-    pools = {article: _topped_up(groups[article], pack.pool_size) for article in articles if groups[article]}
+    pools = _topped_up_pools(pack, articles)
     plan = Plan(pack, version, version.gate_a(), [variant for pool in pools.values() for variant in pool])
     plan.blockers = list(_blockers(plan, articles, pools))
     plan.contents = {
@@ -100,29 +66,20 @@ def plan_publication(pack: Pack) -> Plan:
     return plan
 
 
-def _candidates(pack: Pack) -> list[BankItem]:
-    """The active variants, and of a reserve of any size only those that topping up could reach."""
-    usable = pack.items.filter(gate=Gate.B, status__in=[Status.ACTIVE, Status.APPROVED])
-    place = Window(RowNumber(), partition_by=["from_starter", "status", "article", "role", "pressure"], order_by="pk")
-    oldest = usable.annotate(place=place).filter(place__lte=pack.pool_size).values("pk")
-    return list(usable.filter(Q(status=Status.ACTIVE) | Q(pk__in=oldest)).order_by("pk"))
-
-
-def _topped_up(variants: list[BankItem], size: int) -> list[BankItem]:
-    """The active variants, and from the reserve those that keep roles and pressures most even."""
-    pool = [variant for variant in variants if variant.status == Status.ACTIVE]
-    reserve = defaultdict(list)
-    for variant in reversed(variants):
-        if variant.status == Status.APPROVED:
-            reserve[variant.cell].append(variant)
-    while reserve and len(pool) < size:
-        cells = Counter(variant.cell for variant in pool)
-        roles, pressures = (Counter(cell[axis] for cell in cells.elements()) for axis in (0, 1))
-        cell = min(reserve, key=lambda c: (cells[c], roles[c[0]] + pressures[c[1]], reserve[c][-1].pk))
-        pool.append(reserve[cell].pop())
-        if not reserve[cell]:
-            del reserve[cell]
-    return pool
+def _topped_up_pools(pack: Pack, articles: list[str]) -> dict[str, list[BankItem]]:
+    """The pool of each provision that has variants. The starter's count only until the pack has its own."""
+    usable = pack.items.filter(gate=Gate.B, status__in=[Status.ACTIVE, Status.APPROVED]).order_by("pk")
+    from_starter = not usable.filter(from_starter=False).exists()
+    usable = usable.filter(from_starter=from_starter, article__in=articles)
+    pools: dict[str, list[BankItem]] = {article: [] for article in articles}
+    for variant in usable.filter(status=Status.ACTIVE):
+        pools[variant.article].append(variant)
+    short = [article for article, pool in pools.items() if len(pool) < pack.pool_size]
+    reserve = Reserve(pack, short, from_starter=from_starter)
+    joining = [pk for article in short for pk in reserve.top_up(article, pools[article], pack.pool_size)]
+    for variant in usable.filter(pk__in=joining):
+        pools[variant.article].append(variant)
+    return {article: pool for article, pool in pools.items() if pool}
 
 
 def _blockers(plan: Plan, articles: list[str], pools: dict[str, list[BankItem]]) -> Iterator[Problem]:

@@ -1,6 +1,6 @@
 """Taking variants out of a pool: by staff, or by rotation."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -10,8 +10,10 @@ from django.utils import timezone
 
 from aioq.errors import Invalid, Problem
 from aioq.periods import EMBARGO
-from itembank.epochs import by_article, commit_epoch, lock_pack, lock_packs_of
+from itembank.epochs import commit_epoch
+from itembank.locks import lock_pack, locked_items
 from itembank.models import BankItem, Epoch, Gate, Pack, Status
+from itembank.reserve import Reserve
 from operators import events
 
 ROTATION_WINDOW = timedelta(days=7)
@@ -28,27 +30,19 @@ _COPIED = (
 )
 
 
-class Reserve:
-    """A pack's approved variants that may join its present pool."""
-
-    def __init__(self, epoch: Epoch) -> None:
-        public = epoch.pool_visibility == "public"
-        approved = epoch.pack.items.filter(gate=Gate.B, status=Status.APPROVED, from_starter=public)
-        self.variants = by_article(approved.order_by("pk"))
-
-    def take(self, like: BankItem) -> BankItem | None:
-        variants = self.variants[like.article]
-        best = max(variants, key=lambda v: (v.role == like.role) + (v.pressure == like.pressure), default=None)
-        if best:
-            variants.remove(best)
-        return best
+def _replacements(pack: Pack, leaving: Collection[BankItem]) -> dict[str, int | None]:
+    """For each variant's id, the primary key of the one that would take its place."""
+    assert pack.epoch
+    articles = {variant.article for variant in leaving}
+    reserve = Reserve(pack, articles, from_starter=pack.epoch.pool_visibility == "public")
+    return {variant.bank_id: reserve.replacement(variant) for variant in leaving}
 
 
-def _replace(pack: Pack, swaps: dict[str, BankItem | None], actor: str, cause: str, reason: str) -> Epoch:
+def _replace(pack: Pack, swaps: Mapping[str, int | None], actor: str, cause: str, reason: str) -> Epoch:
     last = pack.epoch
     assert last
     pool = [variant for variant in last.pool if variant["id"] not in swaps]
-    pool += [replacement.document() for replacement in swaps.values() if replacement]
+    pool += [variant.document() for variant in pack.items.filter(pk__in=filter(None, swaps.values())).order_by("pk")]
     contents = {name: getattr(last, name) for name in _COPIED} | {"pool": pool}
     return commit_epoch(pack, contents, actor, cause=cause, reason=reason)
 
@@ -56,25 +50,24 @@ def _replace(pack: Pack, swaps: dict[str, BankItem | None], actor: str, cause: s
 @transaction.atomic
 def retire_items(bank_ids: Collection[str], reason: str, actor: str) -> list[Epoch]:
     """Retires variants, whose keys then become public, and returns the epochs that this made."""
-    epochs, packs = [], lock_packs_of(bank_ids)
-    refusals = [Problem(item.bank_id, why) for _, items in packs for item in items if (why := _why_not(item))]
-    if refusals:
+    items = {item.bank_id: item for item in locked_items(bank_ids).order_by("pk")}
+    if refusals := [Problem(bank_id, why) for bank_id in bank_ids if (why := _why_not(items.get(bank_id)))]:
         raise Invalid("Nothing was retired.", refusals)
-    for pack, items in packs:
-        unused = [item.bank_id for item in items if item.status == Status.APPROVED]
-        pack.items.filter(bank_id__in=unused).update(
-            status=Status.RETIRED, retired_at=timezone.now(), retired_reason=reason
-        )
-        events.record(actor, "retire", unused, reason)
-        if pack.epoch and (active := [item for item in items if item.status == Status.ACTIVE]):
-            reserve = Reserve(pack.epoch)
-            epochs.append(
-                _replace(pack, {item.bank_id: reserve.take(item) for item in active}, actor, "retire", reason)
-            )
+    unused = [item.bank_id for item in items.values() if item.status == Status.APPROVED]
+    BankItem.objects.filter(bank_id__in=unused).update(
+        status=Status.RETIRED, retired_at=timezone.now(), retired_reason=reason
+    )
+    events.record(actor, "retire", unused, reason)
+    active, epochs = [item for item in items.values() if item.status == Status.ACTIVE], []
+    for pack in Pack.objects.filter(pk__in={item.pack_id for item in active}):
+        swaps = _replacements(pack, [item for item in active if item.pack_id == pack.pk])
+        epochs.append(_replace(pack, swaps, actor, "retire", reason))
     return epochs
 
 
-def _why_not(item: BankItem) -> str | None:
+def _why_not(item: BankItem | None) -> str | None:
+    if item is None:
+        return "no item has this id"
     if item.gate == Gate.A:
         return "This is a Gate A item. To retire it, publish a set that leaves it out."
     return "This is a draft. Delete it instead." if item.status == Status.DRAFT else None
@@ -98,10 +91,9 @@ def rotate_pool(pack_id: str, actor: str) -> Rotation:
     pack, now = lock_pack(pack_id), timezone.now()
     if not pack.epoch or not (due := list(overdue(pack, now))):
         return Rotation(0, 0)
-    reserve = Reserve(pack.epoch)
     spent = pack.items.filter(rotated=True, retired_at__gt=now - ROTATION_WINDOW).count()
     allowance = max(pack.epoch.pool_size // ROTATION_SHARE - spent, 0)
-    possible = [(variant.bank_id, new) for variant in due if (new := reserve.take(variant))]
+    possible = [(bank_id, pk) for bank_id, pk in _replacements(pack, due).items() if pk]
     if swaps := possible[:allowance]:
         _replace(pack, dict(swaps), actor, "rotate", "Past its exposure or age limit.")
     return Rotation(len(swaps), len(due) - len(possible))
