@@ -44,6 +44,11 @@ def guide(request: HttpRequest) -> HttpResponse:
     return render(request, "guide.html", _examples() | context)
 
 
+def _cut(text: str, length: int) -> str:
+    """As `truncatechars`, which is slow enough to show in two lists of 100 reports."""
+    return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
 @require_safe
 @never_cache
 @login_required
@@ -59,7 +64,11 @@ def measurements(request: HttpRequest) -> HttpResponse:
         "open": [attempt for attempt in attempts if attempt["status"] == "open"],
         "expired": [attempt for attempt in attempts if attempt["status"] == "expired"],
         "rows": rows,
-        "comparable": [row for row in rows if not row["hidden"]],
+        "comparable": [
+            (row["id"], f"{_cut(row['model'], 30)} {_cut(row['version'], 14)} · {row['id']}")
+            for row in rows
+            if not row["hidden"]
+        ],
         "next": page["next"],
     }
     return render(request, "me/measurements.html", _examples() | context)
