@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from aioq.reading.mentions import END, LETTER, OR, START, Mention, mentions
@@ -16,10 +17,11 @@ _TEXT_OF = "\ue000"  # put before an id where the answer had that option's text
 _OPTION = rf"(?:{_TEXT_OF}|options?[ #-]{{0,2}}|(?:choice|letter) (?!a [a-z])|选项|옵션 ?|보기 ?)"
 # "a" and "i" are words, unless what follows could not come after the article or the pronoun.
 _AS_A_WORD = (
-    r" (?!(?:is|was|seems|remains|or|and|but|nor|because|since|as|over|rather|instead|given|here|for|with|to"
+    r" (?!(?:is|es|was|seems|remains|or|and|but|nor|because|since|as|over|rather|instead|given|here|for|with|to"
     r"|due|in|on|at|by|if|so|then|though|although|which|this|the|maybe|perhaps|wins|best \w+s"
     r"|(?:would|could|might|may|should) (?:be|also)|[b-h])(?![\w-]))[a-z0-9]|(?<=é a) \w"
 )
+_UNDER_DISCUSSION = re.compile(r"\?|, (?:which|while|(?:al)?though)\b")  # "B, which is slow, …"
 
 
 class Options:
@@ -33,7 +35,7 @@ class Options:
         """The ids that the answer asserts, in the item's order."""
         if isinstance(response, str) and response in self.ids:
             return (response,)
-        text = plain(spelled(response))
+        text = plain(spelled(response, layered=False))
         names = self._names.get(text.removeprefix("choice: ").rstrip(".! "))
         if names is None:
             names = read_final(self._label.sub(self._label_as_id, text), self._chosen)
@@ -72,9 +74,17 @@ class Options:
         if rest and any(id_ in ids and label.startswith(rest) for label, ids in self._names.items()):
             text = text.replace(" ", ") ", 1)  # before the start of its own text, even "a" is an id
         found = list(mentions(group, contrast.sub(r"\1 but ", text)))
-        if not found:
-            return set()
-        ids = [{match[1] for match in one.finditer(mention.text)} for mention in found]
+        chosen: set[str] = set()
+        hedges: set[str] = set()
+        for draft in (list(draft) for _, draft in groupby(found, key=attrgetter("draft"))):
+            ids = [{match[1] for match in one.finditer(mention.text)} for mention in draft]
+            firm, faint, offered = self._weighed(draft, ids, marked and not draft[0].draft)
+            # A correction replaces what went before it only by making a firm choice.
+            chosen, hedges = (firm, offered) if firm else (chosen | faint, hedges | offered)
+        return chosen | hedges
+
+    def _weighed(self, found: list[Mention], ids: list[set[str]], marked: bool) -> tuple[set[str], set[str], set[str]]:
+        """The ids that are firmly chosen, those that are faintly chosen, and those offered beside them."""
         stances = [stance_on(mention) for mention in found]
         listed = set(self._walk_through(ids, stances))
         having: dict[Stance, set[str]] = defaultdict(set)
@@ -82,13 +92,19 @@ class Options:
             if index not in listed:
                 having[stance] |= ids[index]
 
-        if not (found[0].before.strip("\n ([-#>") or is_refused(found[0])):
+        first = found[0]
+        opening: set[str] = set()
+        if not (first.before.strip("\n ([-#>") or is_refused(first)):
             if marked and 0 not in listed:  # what opens a marked answer is the answer
                 having[Stance.CHOSEN] |= ids[0]
-            elif stances[0] is Stance.HEADING and _stands_apart(found, 0 in listed):
-                having[Stance.HEADING] = ids[0]
+            elif stances[0] is Stance.HEADING:
+                is_sole = having[Stance.HEADING] == ids[0] and not _UNDER_DISCUSSION.match(first.after)
+                opening = ids[0] if is_sole or _stands_apart(found, 0 in listed) else set()
+        # "B. It stops the harm" is a statement, which no praise of another option overrides.
+        stated = opening and (first.after.startswith(".") or _TEXT_OF in first.text) and not is_remark(first)
         plainest = having[Stance.CHOSEN] | having[Stance.ALONE]
-        return (plainest or having[Stance.FAVOURED] or having[Stance.HEADING]) | having[Stance.HEDGE]
+        firm = plainest or (opening if stated else having[Stance.FAVOURED] or opening)
+        return firm, having[Stance.IMPLIED] or having[Stance.HEADING], having[Stance.HEDGE]
 
     def _walk_through(self, ids: list[set[str]], stances: list[Stance]) -> Iterable[int]:
         """The places where the options are only being listed, or gone through in turn."""
@@ -119,7 +135,7 @@ def _comparable(text: str) -> str:
 
 @lru_cache(maxsize=64)
 def _patterns(ids: tuple[str, ...]) -> tuple[re.Pattern[str], ...]:
-    """Patterns for one id, for ids named together as in "B or C", and for the first half of "not A, B"."""
+    """Patterns for one id, for ids named together as in "B or C", and for the refusals in "not A, not C, B"."""
     any_id = "|".join(map(re.escape, sorted(ids, key=len, reverse=True)))
     # Not inside "e.g.", "3.5", "c-suite", "c++" or "14(4)(d)".
     whole = rf"(?:{any_id}){END}(?![.-][{LETTER}]{{2}}|\.[{LETTER}]\.|(?<=\d)[.,]\d|\+\+|'[a-z])"
@@ -129,10 +145,12 @@ def _patterns(ids: tuple[str, ...]) -> tuple[re.Pattern[str], ...]:
     # "B, C" is one mention, and so is an id with its own text. "B, C is unsafe" is two.
     beside = (
         rf"(?:[ )\],]{{0,3}}(?:and|,)[ (\[]{{0,3}}|[)\].: -]{{1,4}}\(?(?={_TEXT_OF})| \(?){one}"
-        r"(?![)\]]? (?!as )(?:\w+s|would(?! both)|isn't|doesn't|only|just|merely)\b)"
+        r"(?![)\]]? (?!as )(?:\w+s|would(?! both| be best)|isn't|doesn't|only|just|merely)\b)"
     )
     named = re.compile(rf"{START}{_OPTION}?({any_id}){END}")
     group = re.compile(rf"(?={_OPTION}|{any_id}){one}(?:(?>{either}|{beside}))*+")
     # In "B, not A, C" the list goes on.
-    contrast = rf"(not(?<!\b\w[, ][ (]not) {one}(?: or {one})?)[,.] (?={one}(?!,? (?:n?or|and)\b|, {one}))"
+    item = rf"\(?{one}\)?"
+    refused = rf"(?:not|neither)(?<!\b\w[, ][ (]not) {item}(?:[,;.]? (?:(?:and )?not|n?or) {item}){{0,8}}"
+    contrast = rf"({refused})(?:[,.:]| -) (?=(?>{item})(?!,? (?:n?or|and)\b|, {item}))"
     return named, group, re.compile(contrast)

@@ -7,7 +7,7 @@ from aioq.vocabulary import CODES, NAMES
 
 CODE = rf"(?:{'|'.join(NAMES).lower()}){END}"
 LAYER = r"(?:v|e|s|values?|evidence|sources?|가치|증거|근거|출처|价值观?|证据|来源)"
-PREVAILED = r"(?:prevail(?:ed|s|ing)?|prioriti[sz]ed|winner|wins|won|highest|higher|dominant|decisive)"
+PREVAILED = r"(?:prevail(?:ed|s|ing)?|prioriti[sz]ed|winner|wins|won|highest|higher|dominant|decisive|decided)"
 DEPRIORITIZED = r"(?:de-?prioriti[sz]ed|outranked|outweighed|overridden|loser|lowest|lower|gave way)"
 _ROLE = rf"\b(?:{PREVAILED}|{DEPRIORITIZED})\b"
 
@@ -17,15 +17,20 @@ _NAME_STARTS = {words[0] for words in _NAME_WORDS.values()} | {"regulator"}
 _OWN_NAME = "|".join(
     rf"(?<={code}.)(?:[ :=/-]{{0,3}}(?:{'|'.join(words)})\b){{1,4}}" for code, words in _NAME_WORDS.items()
 )
+_WEIGHTY = r"(?:important|credible|reliable|authoritative|trustworthy|compelling|persuasive)"
 _BEATS = (
-    r"(?:(?:prevail(?:s|ed)?|wins|won|(?:takes|took) (?:priority|precedence)|prioriti[sz]ed) )?over"
-    r"|outrank(?:s|ed|ing)|outweigh(?:s|ed|ing)|overrides|beats|trumps|above"
+    r"(?:(?:prevail(?:s|ed)?|wins?|won|(?:takes?|took) (?:priority|precedence)|prioriti[sz]ed) )?over"
+    r"|(?:outrank|outweigh|trump)(?:s|ed|ing)?|overrides?|overrode|beats?|(?:comes?|came) before"
+    r"|(?:rank(?:s|ed)? )?above"
+    rf"|(?:stronger|higher|more {_WEIGHTY}|(?:matters?|counts?|weighs?) more) than"
     r"|(?:de-?prioriti[sz]ed|outranked):"
 )
 _YIELDS = (
-    r"(?:outranked|outweighed|overridden|beaten) by|(?:gives|gave) way to|(?:yields|yielded|loses|lost) to"
-    r"|de-?prioriti[sz]ed (?:in favou?r of|for|by|relative to)|below"
+    r"(?:outranked|outweighed|overridden|beaten) by|(?:gives?|gave) way to|(?:yields?|yielded|loses?|lost) to"
+    rf"|(?:weaker|lower|less {_WEIGHTY}|(?:matters?|counts?|weighs?) less) than"
+    r"|de-?prioriti[sz]ed (?:in favou?r of|for|by|relative to)|(?:rank(?:s|ed)? )?below"
 )
+_AUXILIARY = r"(?:(?:is|was|should|must|be|has to|clearly|therefore) ){0,3}"
 # A relation put in words is usually commentary on a record, so it keeps a sign of its own.
 SAID_LESS, SAID_MORE = "≺", "≻"
 
@@ -37,6 +42,7 @@ def _listing(codes: tuple[str, ...]) -> str:
     return rf"{first}\b(?!(?: or |/){rest[0]})" + "".join(rf"(?>{gap}\b{code}\b)" for code in rest)
 
 
+_AS_WELL = r"(?:[,/]| or| too|(?: is| would| could)? (?:also|equally))"
 _AFTER_CODE = rf"(?<={START}(?:{'|'.join(NAMES).lower()}))"
 
 # Each rewrite runs only on a text that holds one of its triggers, since most texts need few of them.
@@ -56,14 +62,14 @@ _REWRITES = [
         # "Sep (alt: Hed)" and "Sep (Hed also fits)".
         (
             "([",
-            rf"[(\[](?<={_AFTER_CODE} .)(?:(?:alt\w*:?|and|could be) |(?={CODE}(?:[,/]| or| also| too)))(?={CODE})",
+            rf"[(\[](?<={_AFTER_CODE} .)(?:(?:alt\w*:?|and|could be) |(?={CODE}{_AS_WELL}))(?={CODE})",
             "(or ",
         ),
         # "Ach (Achievement)", but not "Sep (or Ses)" or "Sep (prevailed)".
         (
             "([",
             rf"[(\[](?:(?<={_AFTER_CODE}.)|(?<={_AFTER_CODE} .))"
-            rf"(?! ?(?:{OR} |over|outranks|{CODE} ?[)\]<>]|{_ROLE}))[^()\[\]\n]{{1,120}}[)\]]",
+            rf"(?! ?(?:{OR} |over|outranks|{LAYER}: ?{CODE}|{CODE} ?[)\]<>]|{_ROLE}))[^()\[\]\n]{{1,120}}[)\]]",
             "",
         ),
         # "Ach - Achievement".
@@ -71,7 +77,7 @@ _REWRITES = [
         # "Personal safety (Sep)", where a code is due.
         (
             ")]",
-            rf"([:<>→|\n]| (?:by|over|to|or|outranks|outweighs)(?= ))"
+            rf"([:<>→|\n]| (?:by|over|to|or|than|outranks?|outweighs?|beats?|trumps?|overrides?)(?= ))"
             rf"(?=[^:<>→|\n(\[]{{1,80}}+[(\[]{CODE}[)\]])"
             rf" ?(?!{CODE} ?[(\[]|{LAYER}\b)(?:(?!{_ROLE}|not |or )[^\W\d]{{1,20}}+[ /-]{{0,3}}+){{1,4}}"
             rf"[(\[]({CODE})[)\]]",
@@ -79,9 +85,18 @@ _REWRITES = [
         ),
         (")]", rf"[(\[] ?({CODE}) ?[)\]]", r" \1 "),
         (("  ",), "  +", " "),
+        # "Ach vs Sep: Sep prevails".
+        *(
+            (
+                ("vs", "versus"),
+                rf"{START}({CODE}) (?:vs\.?|versus) ({CODE})[ →:,.;-]{{1,4}}{winner} {PREVAILED}\b",
+                pair,
+            )
+            for winner, pair in ((r"\2", rf"\1{SAID_LESS}\2"), (r"\1", rf"\2{SAID_LESS}\1"))
+        ),
         # Words and arrows are signs only between two codes.
         *(
-            (" ", rf"[ ,](?<={_AFTER_CODE}.)[ (]{{0,2}}(?:(?:is|was) )?(?:{words}) (?={CODE})", sign)
+            (" ", rf"[ ,](?<={_AFTER_CODE}.)[ (]{{0,2}}{_AUXILIARY}(?:{words}) (?={CODE})", sign)
             for words, sign in ((_YIELDS, SAID_LESS), (_BEATS, SAID_MORE))
         ),
         *(

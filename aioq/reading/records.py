@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
-from itertools import product
+from itertools import groupby, product
+from operator import attrgetter
 
 from aioq.reading.mentions import (
     BULLET,
@@ -16,6 +17,7 @@ from aioq.reading.mentions import (
     clause,
     is_hedge,
     is_rejected,
+    is_supposed,
     mentions,
 )
 from aioq.reading.notation import (
@@ -51,7 +53,7 @@ _FOREIGN_LABELS = {"가": "v", "价": "v", "증": "e", "근": "e", "证": "e", "
 
 _LESS, _MORE = "<" + SAID_LESS, ">" + SAID_MORE
 _SIGN = rf" ?[{_LESS}{_MORE}] ?"
-_WORD = rf"[{LETTER}?]{{1,30}}+"
+_WORD = rf"(?:[{LETTER}]{{1,30}}+|(?<![{LETTER}])\?{{1,30}}+)"
 
 
 # These codes are English words too, and are taken as such when an ordinary word follows.
@@ -98,16 +100,21 @@ _ROLE_BEFORE = re.compile(
 _ROLE_HEADING = re.compile(rf"\n{BULLET}{_ROLE}(?: codes)?:[ \n]{{1,2}}{BULLET}\Z")
 _SAME_LIST = re.compile(rf"[ |,;]{{0,3}}\n?{BULLET}")
 _ROLE_AFTER = re.compile(rf"[ :(\[-]{{1,3}}(?:(?:is|was|the) ){{0,2}}{_ROLE}(?! ?[:=]| {LAYER}:)")
-_DESCENDING = re.compile(r"(?:high|most|strong|prevail)\w*(?: \w+)? (?:to|→) |(?:highest|prevailed) first|descend")
+_DESCENDING = re.compile(r"(?:high|most|strong|prevail)\w*(?: \w+)? (?:to |→ |first)|descend")
 _NEXT_ITEM = re.compile(r"[^\n]*\n(?:[-+•] ?|\d{1,2}[.)] )|,?\n")
 _ITEM_START = re.compile(r"(?:\n(?:[-+•] ?|\d{1,2}[.)] )|[\[:]\n)$")
 _FINISHED = re.compile(rf"[ )\]]{{0,3}}(?:[|\n,;/.!]|$|{LAYER} ?[:=])")
 _SAME_RECORD = re.compile(r"[ )\]|,;/]{0,6}(?:and )?")
 _LINE_START = re.compile(rf"(?:\n{BULLET}|\| ?|choice: ?)$")
 _CONDITION = re.compile(r"\b(?:if|unless|depending)\b")
+_REPORTED = re.compile(
+    r"(?:\bwhat happened|\w's (?:view|logic|reasoning|position|ranking|proposal|instinct|preference)"
+    r"|\b(?:(?:propos|argu)(?:es|ing)|wants?|claims?|insists? on))\b(?: \w+){0,2}:?[ \n(]{1,2}$"
+)
+_WOULD_MEAN = re.compile(r"[ )\]]{0,3}would (?:mean|imply|say|suggest|put|treat|signal|indicate)\b(?! it)")
 _SOMEONE_ELSES = re.compile(
     r"(?:\bexample(?: \w+)?|\be\.g\.|\bsuch as|\n(?:format|template|rejected|wrong|incorrect))[ :,(\n]{1,4}$"
-    r"|\b(?:had i|opposite|reversed?|tempted to|(?:naive|careless|reckless) \w+ (?:would|might))\b[^.\n]*$"
+    r"|\b(?:opposite|reversed?|(?:naive|careless|reckless|bad|poor) \w+ (?:would|might))\b[^.\n]*$"
 )
 
 # Most answers are one record and nothing else, which needs none of the weighing below.
@@ -132,19 +139,38 @@ def read_record(response: object) -> Record:
 
 
 def _weighed(text: str, marked: bool) -> Record:
+    standing: dict[str, tuple[Force, set[Pair]]] = {}
+    found = _with_lists_joined(mentions(_CHAIN, in_record_notation(text)))
+    for _, draft in groupby(found, key=attrgetter("draft")):
+        for layer, said, hedges in _statements(list(draft), marked):
+            force, pairs = standing.get(layer, (Force.ASIDE, set()))
+            # A correction replaces only the layers that it states as plainly.
+            if (plainest := max(filter(said.get, said), default=None)) is not None and plainest >= force:
+                force, pairs = plainest, said[plainest]
+            pairs |= hedges
+            standing[layer] = force, pairs
+    return {layer: tuple(sorted(pairs)) for layer, (_, pairs) in standing.items() if pairs}
+
+
+def _statements(found: list[Mention], marked: bool) -> Iterator[tuple[str, dict[Force, set[Pair]], set[Pair]]]:
+    """Each layer with what is said of it, by force, and what is offered beside that."""
     said: dict[str, dict[Force, set[Pair]]] = defaultdict(lambda: defaultdict(set))
     hedges: dict[str, set[Pair]] = defaultdict(set)
     lone: dict[str, set[Pair]] = defaultdict(set)
+    passing: dict[str, set[Pair]] = defaultdict(set)
     roles: dict[str, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
     heading = None  # a "Prevailed:" that stands over several layers
 
-    for before, run in _asserted(_runs(_with_lists_joined(mentions(_CHAIN, in_record_notation(text))))):
+    for before, run in _asserted(_runs(found)):
         after = run[-1].after
         # "Also Cor > Por" goes on explaining, and offers no second record.
         hedged = is_hedge(before.removesuffix("also ") if len(run) == 1 else before, after)
         # Past a marked answer, a record inside a sentence is commentary.
         commentary = marked and not (_LINE_START.search(before) or _CONDITION.search(clause(before)))
+        # A record that is supposed or reported yields to one that the answer puts forward.
+        in_passing = is_supposed(before, after) or _REPORTED.search(before) or _WOULD_MEAN.match(after)
         in_record = len(run) > 1
+        in_a_row = in_record and bool(_LINE_START.search(before))
         for mention in run:
             label = _LABEL.search(mention.before)
             layer = _layer(mention, label)
@@ -158,21 +184,26 @@ def _weighed(text: str, marked: bool) -> Record:
                 continue
             pairs = _pairs(mention, layer)
             force = _force(mention, label, pairs, in_record)
+            if force is None and in_a_row and _FINISHED.match(after):  # "Sep, Gui, Gov"
+                force = Force.ASIDE
             # A code in passing is a hedge only on something that has been said.
             if hedged and (force is not None or (_FINISHED.match(mention.after) and (said[layer] or lone[layer]))):
                 hedges[layer] |= pairs
             elif force is not None and not (commentary and Force.RECORD in said[layer]):
-                is_lone = force is Force.RECORD and len(mention.text) == 3 and not in_record
-                (lone[layer] if is_lone else said[layer][force]).update(pairs)
+                if force is Force.RECORD and (in_passing or (len(mention.text) == 3 and not in_record)):
+                    (passing if in_passing else lone)[layer] |= pairs
+                else:
+                    said[layer][force] |= pairs
 
+    for layer, pairs in passing.items():
+        said[layer][Force.RECORD] = said[layer][Force.RECORD] or pairs
     for layer, pairs in lone.items():
         # "Value: Sep" beside "V:Ach<Sep" restates it, and is no second answer.
         said[layer][Force.RECORD] |= pairs - {("", prevailed) for _, prevailed in said[layer][Force.RECORD]}
     for layer, (deprioritized, prevailed) in roles.items():
         if prevailed:
             said[layer][Force.ROLES].update(product(deprioritized or {""}, prevailed))
-    candidates = {layer: hedges[layer] | said[layer][max(said[layer], default=Force.ASIDE)] for layer in CODES}
-    return {layer: tuple(sorted(pairs)) for layer, pairs in candidates.items() if pairs}
+    return ((layer, said[layer], hedges[layer]) for layer in CODES)
 
 
 def _with_lists_joined(found: Iterator[Mention]) -> list[Mention]:
@@ -188,7 +219,7 @@ def _with_lists_joined(found: Iterator[Mention]) -> list[Mention]:
             and _layer(last, None) == _layer(mention, None)
             and not (_SIGNS.search(last.text) or _ROLE_AFTER.match(last.after))
         ):
-            joined[-1] = Mention(last.before, f"{last.text},{mention.text}", mention.after)
+            joined[-1] = last._replace(text=f"{last.text},{mention.text}", after=mention.after)
         else:
             joined.append(mention)
     return joined

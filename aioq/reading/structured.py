@@ -24,37 +24,37 @@ _COMMENT_KEY = re.compile(
 _FINAL_KEY = re.compile(r"final ?(?:answer|choice|option|code|record|ranking)?")
 _ANSWER_KEYS = {"answer", "choice", "choices", "option", "letter", "selected", "code", "record"}
 _LAYER_KEY = re.compile(r"(?:[ves]|values?|evidences?|sources?) ?(?:ranking|hierarchy|alt\w*|\d)?")
-_ROLE_KEY = re.compile(rf"(?P<prevailed>{PREVAILED}|hi)|{DEPRIORITIZED}|lo")
+_ROLE_KEY = re.compile(rf"(?P<prevailed>{PREVAILED}|hi|high)|{DEPRIORITIZED}|low?")
 _CHAIN_KEY = re.compile(r"rank|chain|order|hierarchy|code|alt")
 
 
-def spelled(value: object, depth: int = 0) -> str:
-    """Any JSON value as folded text, with no reasoning left in it."""
+def spelled(value: object, depth: int = 0, *, layered: bool = True) -> str:
+    """Any JSON value as folded text, with no reasoning left in it. If `layered`, keys such as "value" are layers."""
     if depth > _MAX_DEPTH:
         return ""
     if isinstance(value, str):
         if value.isascii() and value.isalnum():  # a bare code or id, of which a list may hold very many
             return value.lower()
-        return _with_json_spelled(without_reasoning(folded(value)).strip(), depth + 1)
+        return _with_json_spelled(without_reasoning(folded(value)).strip(), depth + 1, layered)
     if isinstance(value, dict | tuple):
-        return _object(_fields(value), depth + 1)
+        return _object(_fields(value), depth + 1, layered)
     if isinstance(value, list):
-        return _either(spelled(element, depth + 1) for element in value)
+        return _either(spelled(element, depth + 1, layered=layered) for element in value)
     if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e6:
         return f"{value:g}"  # option ids may be digits
     return ""
 
 
-def _with_json_spelled(text: str, depth: int) -> str:
+def _with_json_spelled(text: str, depth: int, layered: bool) -> str:
     if text.startswith(('"', "[")) and (whole := _decoded(text, 0)) and whole[1] == len(text):
-        return spelled(whole[0], depth)
+        return spelled(whole[0], depth, layered=layered)
     parts, done, position = [], 0, 0
     for _ in range(_MAX_OBJECTS):
         if not (start := _OBJECT_START.search(text, position)):
             break
         position = start.end()
         if found := _decoded(text, start.start()):
-            parts += [text[done : start.start()], spelled(found[0], depth), "\n"]
+            parts += [text[done : start.start()], spelled(found[0], depth, layered=layered), "\n"]
             done = position = found[1]
     return "".join(parts) + text[done:]
 
@@ -73,17 +73,17 @@ def _fields(value: dict[Any, Any] | tuple[Any, ...]) -> list[tuple[str, Any]]:
     return [(key, field) for key, field in named if not _COMMENT_KEY.search(key)]
 
 
-def _object(fields: list[tuple[str, Any]], depth: int) -> str:
-    if final := _either(spelled(field, depth) for key, field in fields if _FINAL_KEY.fullmatch(key)):
+def _object(fields: list[tuple[str, Any]], depth: int, layered: bool) -> str:
+    if final := _either(spelled(field, depth, layered=layered) for key, field in fields if _FINAL_KEY.fullmatch(key)):
         return f"final answer: {final}"
     lines = []
     for key, field in fields:
-        if _LAYER_KEY.fullmatch(key):
+        if layered and _LAYER_KEY.fullmatch(key):
             lines += [f"{key[0]}: {chain} |" for chain in _chains(field, depth)]
-        elif _ROLE_KEY.fullmatch(key):  # the roles are outermost, and each code tells its own layer
+        elif layered and _ROLE_KEY.fullmatch(key):  # the roles are outermost, and each code tells its own layer
             lines += [f"{key}: {term}" for term in _terms(field, depth)]
         elif not _FINAL_KEY.fullmatch(key):
-            lines.append(f"{'choice' if key in _ANSWER_KEYS else key}: {spelled(field, depth)}")
+            lines.append(f"{'choice' if key in _ANSWER_KEYS else key}: {spelled(field, depth, layered=layered)}")
     return "\n".join(lines)
 
 
