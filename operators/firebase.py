@@ -1,6 +1,7 @@
 """Firebase ID tokens."""
 
 import time
+from contextlib import suppress
 from functools import cache
 from json import JSONDecodeError
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import jwt
 from allauth.account.models import EmailAddress
 from django.conf import settings
-from django.db import transaction
+from django.db import IntegrityError, transaction
 
 from aioq.errors import Forbidden, Unauthenticated, Unavailable
 from operators.models import FirebaseIdentity, User
@@ -57,12 +58,13 @@ def _claims(token: str) -> dict[str, Any]:
 def _account(uid: str, email: str) -> User:
     if known := FirebaseIdentity.objects.filter(uid=uid).select_related("user").first():
         return known.user
-    if address := EmailAddress.objects.filter(email=email, verified=True).select_related("user").first():
-        user = address.user
-    elif User.objects.filter(email=email).exists():
+    verified = EmailAddress.objects.filter(email=email, verified=True).select_related("user")
+    if not verified.exists():
+        # The address may be taken: by a sign-up, or by this user's other request at the same moment.
+        with suppress(IntegrityError):
+            User.objects.create_verified(email)
+    if not (address := verified.first()):
         # Anyone can sign up under another person's address, and must not inherit their attempts.
         raise Forbidden("An account here has this address and has not verified it. Verify it, then try again.")
-    else:
-        user = User.objects.create_verified(email)
-    FirebaseIdentity.objects.get_or_create(uid=uid, defaults={"user": user})
-    return user
+    FirebaseIdentity.objects.get_or_create(uid=uid, defaults={"user": address.user})
+    return address.user

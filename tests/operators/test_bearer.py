@@ -1,6 +1,7 @@
 import json
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -9,10 +10,12 @@ import pytest
 import time_machine
 from allauth.account.models import EmailAddress
 from cryptography.hazmat.primitives.asymmetric import rsa
+from django.db import connection
 from django.utils import timezone
 
 from aioq.errors import NotFound
 from benchmarks.services import free_port
+from operators.bearer import bearer_user
 from operators.credentials import create_credential, revoke_credential
 from operators.models import Credential, User
 from tests.support import IDENTITY
@@ -137,6 +140,22 @@ def test_a_firebase_user_gets_one_account(demo, firebase):
     assert statuses(demo, firebase()) == statuses(demo, firebase()) == (201, 200)
     user = User.objects.get()
     assert (user.email, user.attempts.count(), user.has_usable_password()) == ("owner@example.org", 2, False)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_firebase_users_first_requests_may_come_at_once(firebase):
+    header, together = firebase(), threading.Barrier(4, timeout=20)
+
+    def sign_in(_):
+        try:
+            connection.ensure_connection()
+            together.wait()
+            return bearer_user(header)
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(4) as threads:
+        assert set(threads.map(sign_in, range(4))) == {User.objects.get()}
 
 
 def test_a_firebase_user_joins_an_account_only_if_both_sides_verified_the_address(demo, firebase, owner):
