@@ -138,7 +138,8 @@ def test_a_long_list_is_paged_without_being_counted(busy, curator, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "query", ["q=%00", "p=x", "p=99999999999999999999", "o=99", "pack__id__exact=a/%00", "status=x"]
+    "query",
+    ["q=%00", "p=x", "p=99999999999999999999", "o=99", "pack__id__exact=a/%00", "pack__id__exact=%0A", "status=x"],
 )
 def test_a_mistyped_address_is_no_server_error(demo, curator, query):
     for listing in (RECORDS, ATTEMPTS, VARIANTS):
