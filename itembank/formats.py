@@ -18,6 +18,7 @@ from itembank.models import PACK_ID, PACK_STATUSES, VERSION, BankItem, Gate
 from itembank.starter import is_starter
 
 MAX_TEXT = 20_000
+MAX_PROVISIONS = 200
 # Keys about an item's life here, which a file does not decide.
 _NOT_KEPT = ("status", "packId", "imported")
 
@@ -126,7 +127,7 @@ class PackFile(Open):
     version: Version
     name: Texts
     status: PackStatus
-    vesMapping: list[MappingEntry] = Field(min_length=1, max_length=200)
+    vesMapping: list[MappingEntry] = Field(min_length=1, max_length=MAX_PROVISIONS)
     measurementScope: str = ""
     attribution: str | None = None
     managementGuide: str = ""

@@ -13,13 +13,11 @@ from django.utils.text import Truncator
 from aioq.errors import Invalid
 from aioq.vocabulary import CODES, LAYER_NAMES, NAMES
 from itembank.admin.base import LANGUAGES, CodePicker, PackLockingAdmin, in_their_order
-from itembank.formats import MappingEntry, article_key, parse
+from itembank.formats import MAX_PROVISIONS, MappingEntry, article_key, parse
 from itembank.locks import lock_pack
 from itembank.models import BankItem, Gate, PackVersion, Provision, in_english
 from itembank.review import choose_gate_a, copy_version
 from operators.admin.base import actor, admin_url
-
-MAX_PROVISIONS = 200
 
 
 def _published(version: PackVersion | None) -> bool:

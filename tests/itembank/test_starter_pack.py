@@ -1,7 +1,6 @@
 """The starter pack's files, checked as plain JSON."""
 
 import json
-import os
 import re
 from collections import Counter
 from itertools import product
@@ -152,13 +151,10 @@ def test_no_long_phrase_recurs_among_the_scenarios_and_the_guide():
     assert [phrase for phrase, count in uses.items() if count > 1] == []
 
 
-def test_no_run_of_eight_words_comes_from_aio():
-    folder = os.environ.get("AIOQ_TEST_STANDARDS_DIR")
-    if not folder:
-        pytest.skip("AIOQ_TEST_STANDARDS_DIR is not set")
+def test_no_run_of_eight_words_comes_from_aio(standards):
     # The Regulation's citation is the same wherever it is given.
     pack = {key: value for key, value in PACK.items() if key != "sourceNorm"}
     ours = {phrase for text in strings([pack, PUBLIC, POOL]) for phrase in phrases(text, 8)}
-    theirs = {text for file in Path(folder).rglob("*.json") for text in strings(json.loads(file.read_bytes()))}
+    theirs = {text for file in standards.rglob("*.json") for text in strings(json.loads(file.read_bytes()))}
     assert theirs
     assert {phrase for text in theirs for phrase in phrases(text, 8) & ours} == set()
