@@ -12,7 +12,7 @@ Document = dict[str, Any]
 
 
 def jcs(value: Any) -> bytes:
-    """RFC 8785. Raises ValueError on NaN, lone surrogates and integers from 2**53."""
+    """RFC 8785. Raises ValueError on NaN, lone surrogates, integers from 2**53, and 255 levels of nesting."""
     try:
         return orjson.dumps(_settled(value), option=orjson.OPT_SORT_KEYS)
     except orjson.JSONEncodeError as error:

@@ -85,7 +85,8 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
             ]
         },
-    }
+    },
+    {"BACKEND": "django.template.backends.jinja2.Jinja2", "DIRS": [_ASSETS / "templates/jinja2"]},
 ]
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]

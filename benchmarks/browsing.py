@@ -14,7 +14,7 @@ import psycopg
 
 from benchmarks.servers import PEERS, PLAIN, Deployment, http_server, stock_drf, worker_memory
 from benchmarks.synthetic import BUSY_OPERATOR, RARE_PACK, SEARCHES
-from benchmarks.timing import latency, verdict
+from benchmarks.timing import latencies, latency, verdict
 
 PEER_HEADER = ("Shape", "aioq API", "aioq page", "DRF", "Datasette JSON", "Datasette page", "Goal", "API", "Page")
 GROWTH_HEADER = ("Page", "Small", "Large", "Ratio", "Goal: 1.5")
@@ -108,7 +108,7 @@ def beside_peers(site: Deployment) -> Iterator[tuple[object, ...]]:
             # The peers' statuses are a copy, and reports go on ageing.
             if len(found) > 1 and name != "status=outdated":
                 raise RuntimeError(f"{name}: the three servers gave different rows.")
-            api, page, *peers = (latency(client, url) for url in urls)
+            api, page, *peers = latencies(client, urls)
             goal = 10.0 if min(peers) < 10 else min(peers) / 2
             yield name, api, page, *peers, goal, verdict(api <= goal), verdict(page <= goal)
 

@@ -65,18 +65,18 @@ def _reports(patterns: list[Document], count: int) -> Iterator[tuple[Document, d
 
 
 def _store(batch: list[tuple[Document, datetime]]) -> None:
-    new_names: dict[int, Name] = {}
+    names_used: list[Name] = []
     with locked_ledger() as ledger:
         records = []
         for report, issued in batch:
-            # Canonical for these values, as the check below shows, and far quicker than the general way.
+            # Canonical for these values, as the check below shows, and quicker than the general way.
             message = orjson.dumps(report, option=orjson.OPT_SORT_KEYS)
             report |= ledger.signer.signature_fields(message)
             record, its_names = logged_record(ledger, report, message, issued, issued + CURRENCY)
             records.append(record)
-            new_names |= {name.pk: name for name in its_names}
+            names_used += its_names
         assert signature_fault(report, {ledger.signer.public.kid: ledger.signer.public}) is None
-        store(records, list(new_names.values()))
+        store(records, names_used)
     withdraw_record(records[0].cert_id, "Synthetic.", "benchmark")
 
 

@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -38,6 +39,17 @@ def latency(client: httpx.Client, url: str, method: str = "GET", **options: Any)
         client.request(method, url, **options).raise_for_status()
 
     return 1000 * seconds(fetch, 31 if seconds(fetch, 1) < 0.1 else 5)
+
+
+def latencies(client: httpx.Client, urls: Sequence[str]) -> list[float]:
+    """Medians in ms. The addresses take turns, so that a slow spell of the machine falls on all alike."""
+
+    def fetch(url: str) -> None:
+        client.get(url).raise_for_status()
+
+    runs = {url: 5 if seconds(partial(fetch, url), 2) < 0.1 else 1 for url in urls}
+    rounds = [[seconds(partial(fetch, url), runs[url]) for url in urls] for _ in range(9)]
+    return [1000 * statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
 def throughput(url: str, bodies: Sequence[bytes]) -> tuple[float, list[bytes]]:

@@ -23,7 +23,7 @@ def day(value: datetime | str) -> str:
 
 
 def row(summary: Document) -> Document:
-    """A summary as flat, ready text: filters and dotted look-ups would double the cost of a list."""
+    """A summary as flat, ready text."""
     identity = {"id": summary["certId"], "kind": KINDS[summary["documentType"]]}
     if "sha256" in summary:
         return identity | {"hidden": True, "status": "withdrawn"}

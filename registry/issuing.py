@@ -10,8 +10,8 @@ from aioq import records
 from aioq.canonical import Document, jcs, sha256_hex, timestamp
 from registry.ledger import Ledger, locked_ledger
 from registry.links import public_url
-from registry.models import CURRENCY, Leaf, Name, Record, position
-from registry.prepared import insert
+from registry.models import CURRENCY, Leaf, Name, Record, Suffix, position
+from registry.prepared import in_bulk, insert
 
 CROCKFORD = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 
@@ -44,7 +44,7 @@ def logged_record(
 ) -> tuple[Record, list[Name]]:
     """Appends the record's leaf, and returns the rows to `store` for it."""
     cert_id = signed["certId"].upper()
-    model, operator = Name.of(signed["modelName"]), Name.of(records.operator_of(signed)["name"])
+    model, operator = Name.of(signed["modelName"], 1), Name.of(records.operator_of(signed)["name"], -1)
     record = Record(
         id=position(issued_at, ledger.append(Leaf.Kind.RECORD, cert_id, sha256_hex(message))),
         cert_id=cert_id,
@@ -56,6 +56,7 @@ def logged_record(
         trust_level=signed.get("trustLevel", ""),
         model_key=model.key,
         operator_key=operator.key,
+        names=f"{model}\n{operator}",
         until=until,
         revoked=signed.get("status") == "revoked",
     )
@@ -63,5 +64,9 @@ def logged_record(
 
 
 def store(new_records: list[Record], names: list[Name]) -> None:
-    insert(names, ignore_conflicts=True)
+    """Call it under the log's lock, so that no name is added twice."""
+    known = in_bulk(Name, [name.key for name in names])
+    new_names = list({name.key: name for name in names if name.key not in known}.values())
+    insert(new_names)
+    insert([suffix for name in new_names for suffix in Suffix.of(name)])
     insert(new_records)

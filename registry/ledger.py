@@ -17,7 +17,7 @@ from aioq.signatures import Signer, b64url
 from operators import events
 from registry.keyring import generate_signer, held_signers
 from registry.models import Leaf, LogHead, SigningKey
-from registry.prepared import Prepared, columns, insert
+from registry.prepared import Prepared, columns, execute, insert
 
 _LOCK_HEAD = Prepared(lambda: LogHead.objects.select_for_update().values_list(*columns(LogHead)))
 _ADVANCE_HEAD = f"UPDATE {LogHead._meta.db_table} SET size = %s, peaks = %s"
@@ -59,8 +59,7 @@ def locked_ledger() -> Iterator[Ledger]:
         yield ledger
         if ledger.new_leaves:
             insert(ledger.new_leaves)
-            with connection.cursor() as cursor:
-                cursor.execute(_ADVANCE_HEAD, [ledger.tree.size, b"".join(ledger.tree.peaks)])
+            execute(_ADVANCE_HEAD, [ledger.tree.size, b"".join(ledger.tree.peaks)])
 
 
 def _locked_head() -> LogHead:

@@ -2,7 +2,7 @@ import hashlib
 import unicodedata
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self
 
 import orjson
 from dateutil.relativedelta import relativedelta
@@ -74,7 +74,7 @@ class Leaf(models.Model):
 
 
 class Name(models.Model):
-    """A model or operator name. Names are far fewer than records, so a search reads these first."""
+    """A model's name, whose key is positive, or an operator's, whose key is negative."""
 
     # Always given. As an auto field it is SQLite's row id, which saves a look-up.
     key = models.BigAutoField(primary_key=True)
@@ -84,14 +84,39 @@ class Name(models.Model):
         return self.folded
 
     @classmethod
-    def of(cls, text: str) -> Self:
-        folded = cls.fold(text)
-        key = int.from_bytes(hashlib.sha256(folded.encode()).digest()[:8], signed=True)
-        return cls(key, folded)
+    def of(cls, text: str, sign: Literal[1, -1]) -> Self:
+        # Folding can lengthen a text eighteenfold, and both names must fit in one index entry.
+        folded = cls.fold(text)[:300]
+        return cls(sign * (int.from_bytes(hashlib.sha256(folded.encode()).digest()[:8]) >> 1 | 1), folded)
 
     @staticmethod
     def fold(text: str) -> str:
         return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+class Suffix(models.Model):
+    """How a name goes on from one of its characters. The names that hold a text lie in one stretch of this table.
+
+    Unlike either database's trigram index, it needs no extension, and finds one or two characters of any script.
+    """
+
+    LENGTH = 16
+
+    pk = models.CompositePrimaryKey("start", "name_key")
+    # Bytes sort alike in every database and locale.
+    start = models.BinaryField(help_text="UTF-8, cut off at LENGTH bytes.")
+    name_key = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return f"Suffix of name {self.name_key}"
+
+    @classmethod
+    def start_of(cls, text: str) -> bytes:
+        return text[: cls.LENGTH].encode()[: cls.LENGTH]
+
+    @classmethod
+    def of(cls, name: Name) -> list[Self]:
+        return [cls(start, name.key) for start in {cls.start_of(name.folded[at:]) for at in range(len(name.folded))}]
 
 
 class Withdrawal(models.Model):
@@ -99,6 +124,9 @@ class Withdrawal(models.Model):
     reason = models.TextField()
     hidden = models.BooleanField()
     withdrawn_at = models.DateTimeField()
+
+    class Meta:
+        indexes = [models.Index(fields=["cert_id"], condition=Q(hidden=True), name="withdrawal_hidden")]
 
     def __str__(self) -> str:
         return self.cert_id
@@ -157,6 +185,7 @@ class Record(models.Model):
     trust_level = models.CharField(max_length=10, blank=True)
     model_key = models.BigIntegerField()
     operator_key = models.BigIntegerField()
+    names = models.TextField(help_text="Both names, folded, a line each.")
     until = models.DateTimeField(null=True)
     revoked = models.BooleanField(default=False)
     marked_outdated = models.BooleanField(default=False)
@@ -168,11 +197,11 @@ class Record(models.Model):
         permissions = [("withdraw_record", "Can withdraw a record")]
         constraints = [models.UniqueConstraint(fields=["cert_id"], name="one_record_per_id")]
         indexes = [
-            models.Index(fields=["id", "model_key", "operator_key"], name="record_names"),
+            models.Index(fields=["id", "names"], name="record_names"),
             models.Index(fields=["pack_id", "id"], name="record_by_pack"),
             models.Index(fields=["trust_level", "id"], name="record_by_trust"),
-            models.Index(fields=["model_key", "id"], name="record_by_model"),
-            models.Index(fields=["operator_key", "id"], name="record_by_operator"),
+            models.Index(fields=["model_key", "id", "pack_id", "trust_level"], name="record_by_model"),
+            models.Index(fields=["operator_key", "id", "pack_id", "trust_level"], name="record_by_operator"),
             models.Index(fields=["operator_key", "model_key", "id"], name="record_by_pair"),
             models.Index(fields=["id"], condition=Q(document_type=records.CERTIFICATE), name="record_legacy"),
             models.Index(fields=["id"], condition=Q(withdrawal__isnull=False), name="record_withdrawn"),
@@ -192,7 +221,7 @@ class Record(models.Model):
 
     @property
     def hidden(self) -> bool:
-        return self.withdrawal is not None and self.withdrawal.hidden
+        return bool(self.withdrawal_id and self.withdrawal and self.withdrawal.hidden)
 
     @property
     def sha256(self) -> str:

@@ -6,11 +6,12 @@ The ORM takes several times longer to build one of them than the database takes 
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Expression, Field, Model, QuerySet
 
+M = TypeVar("M", bound=Model)
 # SQLite may take no more than 999 values in a statement.
 _ROWS_A_STATEMENT = 60
 # True of every field but JSONField, which no model inserted here has.
@@ -28,31 +29,69 @@ class Blank(Expression):
         return "%s", [self]
 
 
-class Prepared:
-    """A `values_list` query. It is built at its first call, inside that call's transaction."""
+class Keys(Blank):
+    """A blank for a list of integers, of any length, to use with `__in`."""
 
-    def __init__(self, build: Callable[[], QuerySet[Any, Any]]) -> None:
-        self.build = build
+    def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        return "(SELECT value FROM json_each(%s))", [self]
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        return "(SELECT json_array_elements_text(%s::json)::bigint)", [self]
+
+
+def execute(statement: str, values: Sequence[Any], *, replan: bool = False) -> Any:
+    """Runs a statement that will come again, which PostgreSQL then need not parse or plan. Returns its cursor."""
+    connection: Any = connections[DEFAULT_DB_ALIAS]
+    cursor = connection.cursor() if replan or connection.vendor == "sqlite" else connection.preparing_cursor()
+    cursor.execute(statement, values)
+    return cursor
+
+
+class Prepared:
+    """A `values_list` query. It is built at its first call, inside that call's transaction.
+
+    Set `replan` if the best plan depends on the value of a blank.
+    """
+
+    def __init__(self, build: Callable[[], QuerySet[Any, Any]], *, replan: bool = False) -> None:
+        self.build, self.replan = build, replan
 
     @cached_property
-    def _compiled(self) -> tuple[Any, str, Sequence[Any], Any]:
+    def _compiled(self) -> tuple[Any, str, list[str], Any]:
         compiler = self.build().query.get_compiler(DEFAULT_DB_ALIAS)
         sql, parameters = compiler.as_sql()
-        return compiler, sql, parameters, compiler.get_converters([column for column, *_ in compiler.select])
+        # The constants go into the text, since a plan can use a partial index only if it knows them.
+        quote = compiler.connection.schema_editor().quote_value
+        sql %= tuple("%s" if isinstance(value, Blank) else quote(value).replace("%", "%%") for value in parameters)
+        names = [value.name for value in parameters if isinstance(value, Blank)]
+        return compiler, sql, names, compiler.get_converters([column for column, *_ in compiler.select])
 
     def __call__(self, **blanks: Any) -> list[Sequence[Any]]:
-        compiler, sql, parameters, converters = self._compiled
-        connection = connections[DEFAULT_DB_ALIAS]
-        values = [blanks[value.name] if isinstance(value, Blank) else value for value in parameters]
-        with connection.cursor() as cursor:
-            adapt = connection.ops.adapt_datetimefield_value
-            cursor.execute(sql, [adapt(value) if isinstance(value, datetime) else value for value in values])
-            return list(compiler.apply_converters(cursor.fetchall(), converters))
+        compiler, sql, names, converters = self._compiled
+        for name, value in blanks.items():
+            if isinstance(value, datetime):
+                blanks[name] = compiler.connection.ops.adapt_datetimefield_value(value)
+            elif isinstance(value, list):
+                blanks[name] = str(value)
+        rows = execute(sql, [blanks[name] for name in names], replan=self.replan).fetchall()
+        return list(compiler.apply_converters(rows, converters)) if converters else rows
 
 
+@cache
 def columns(model: type[Model]) -> list[str]:
     """In the order that the model's constructor takes them."""
     return [field.attname for field in model._meta.concrete_fields]
+
+
+@cache
+def _by_key(model: type[Model]) -> Prepared:
+    return Prepared(lambda: model._base_manager.filter(pk__in=Keys("keys")).values_list(*columns(model)))
+
+
+def in_bulk(model: type[M], keys: list[int]) -> dict[int, M]:
+    """As the manager's `in_bulk`, for a model whose first column is its integer key."""
+    names = columns(model)
+    return {row[0]: model.from_db(DEFAULT_DB_ALIAS, names, row) for row in _by_key(model)(keys=keys)} if keys else {}
 
 
 @cache
@@ -63,16 +102,14 @@ def _insert_statement(model: type[Model], with_key: bool) -> tuple[str, str, lis
     return f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ", f"({blanks})", fields
 
 
-def insert(rows: Sequence[Model], *, ignore_conflicts: bool = False) -> None:
+def insert(rows: Sequence[Model]) -> None:
     """As `bulk_create`, but it reads no generated key back, and begins no transaction."""
     connection = connections[DEFAULT_DB_ALIAS]
-    ending = " ON CONFLICT DO NOTHING" if ignore_conflicts else ""
     for start in range(0, len(rows), _ROWS_A_STATEMENT):
         chunk = rows[start : start + _ROWS_A_STATEMENT]
         head, blanks, fields = _insert_statement(type(chunk[0]), chunk[0].pk is not None)
         values = [_stored(field, getattr(row, field.attname), connection) for row in chunk for field in fields]
-        with connection.cursor() as cursor:
-            cursor.execute(head + ", ".join([blanks] * len(chunk)) + ending, values)
+        execute(head + ", ".join([blanks] * len(chunk)), values)
 
 
 def _stored(field: Field, value: Any, connection: Any) -> Any:

@@ -4,11 +4,13 @@ A pool would make every request wait out its timeout while the server is down, a
 """
 
 import select
+from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any
 
 import psycopg
 from django.db.backends.postgresql import base
+from django.db.backends.utils import CursorWrapper
 
 # A node that vanishes in the middle of a submission holds the log's lock for this long.
 ABANDONED_TRANSACTION = "20s"
@@ -27,6 +29,23 @@ class Connection(psycopg.Connection):
             raise
 
 
+@lru_cache(maxsize=256)
+def _numbered(statement: str) -> str:
+    return statement % tuple(f"${number + 1}" for number in range(statement.count("%s")))
+
+
+class PreparingCursor(psycopg.RawCursor):
+    """The server keeps each statement that this runs, and may keep its plan."""
+
+    def execute(self, query: Any, params: Any = None, **options: Any) -> Any:
+        # Only for this call: while it is set, psycopg also keeps the text of the ORM's queries, however large.
+        self.connection.prepare_threshold = 0
+        try:
+            return super().execute(_numbered(query), params, **options)
+        finally:
+            self.connection.prepare_threshold = None
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
     Database: Any = SimpleNamespace(**vars(psycopg) | {"connect": Connection.connect})
 
@@ -42,8 +61,15 @@ class DatabaseWrapper(base.DatabaseWrapper):
                 )
         with self.wrap_database_errors:
             # A search's estimated cost would have it compiled, which takes 400 ms for a query that runs in 5.
-            self.connection.execute("SET jit = off")
+            # And planning a prepared one anew would take longer than running it.
+            self.connection.execute("SET jit = off; SET plan_cache_mode = force_generic_plan")
         super().init_connection_state()
+
+    def preparing_cursor(self: Any) -> CursorWrapper:
+        self.close_if_health_check_failed()
+        self.ensure_connection()
+        with self.wrap_database_errors:
+            return self._prepare_cursor(PreparingCursor(self.connection))
 
     def is_usable(self) -> bool:
         if self.connection is None or self.connection.closed:

@@ -25,13 +25,16 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Withdrawal",
+            name="Suffix",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("cert_id", models.CharField(max_length=40)),
-                ("reason", models.TextField()),
-                ("hidden", models.BooleanField()),
-                ("withdrawn_at", models.DateTimeField()),
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "start", "name_key", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("start", models.BinaryField(help_text="UTF-8, cut off at LENGTH bytes.")),
+                ("name_key", models.BigIntegerField()),
             ],
         ),
         migrations.CreateModel(
@@ -54,6 +57,21 @@ class Migration(migrations.Migration):
             ],
             options={
                 "indexes": [models.Index(fields=["subject"], name="leaf_by_subject")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Withdrawal",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("cert_id", models.CharField(max_length=40)),
+                ("reason", models.TextField()),
+                ("hidden", models.BooleanField()),
+                ("withdrawn_at", models.DateTimeField()),
+            ],
+            options={
+                "indexes": [
+                    models.Index(condition=models.Q(("hidden", True)), fields=["cert_id"], name="withdrawal_hidden")
+                ],
             },
         ),
         migrations.CreateModel(
@@ -95,6 +113,7 @@ class Migration(migrations.Migration):
                 ("trust_level", models.CharField(blank=True, max_length=10)),
                 ("model_key", models.BigIntegerField()),
                 ("operator_key", models.BigIntegerField()),
+                ("names", models.TextField(help_text="Both names, folded, a line each.")),
                 ("until", models.DateTimeField(null=True)),
                 ("revoked", models.BooleanField(default=False)),
                 ("marked_outdated", models.BooleanField(default=False)),
@@ -121,11 +140,11 @@ class Migration(migrations.Migration):
             options={
                 "permissions": [("withdraw_record", "Can withdraw a record")],
                 "indexes": [
-                    models.Index(fields=["id", "model_key", "operator_key"], name="record_names"),
+                    models.Index(fields=["id", "names"], name="record_names"),
                     models.Index(fields=["pack_id", "id"], name="record_by_pack"),
                     models.Index(fields=["trust_level", "id"], name="record_by_trust"),
-                    models.Index(fields=["model_key", "id"], name="record_by_model"),
-                    models.Index(fields=["operator_key", "id"], name="record_by_operator"),
+                    models.Index(fields=["model_key", "id", "pack_id", "trust_level"], name="record_by_model"),
+                    models.Index(fields=["operator_key", "id", "pack_id", "trust_level"], name="record_by_operator"),
                     models.Index(fields=["operator_key", "model_key", "id"], name="record_by_pair"),
                     models.Index(
                         condition=models.Q(("document_type", "certificate")), fields=["id"], name="record_legacy"

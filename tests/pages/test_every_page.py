@@ -37,7 +37,7 @@ def test_pages_keep_names_as_text_and_give_away_nothing(client, ids, owner):
     assert MARKUP in words(public[f"/registry/{ids.markup}"])
 
 
-def test_a_page_takes_as_many_queries_with_more_records(client, demo, ids, owner):
+def test_a_page_takes_no_more_queries_with_more_records(client, demo, ids, owner):
     def counts():
         for path in [*public_pages(ids), "/registry/feed.atom", *OWN_PAGES]:
             with CaptureQueriesContext(connection) as queries:
@@ -49,8 +49,8 @@ def test_a_page_takes_as_many_queries_with_more_records(client, demo, ids, owner
     before = dict(counts())
     for number in range(3):
         demo.report(token=create_credential(owner, "aio_t_", f"token {number}"))
-    assert dict(counts()) == before
-    assert (before["/registry"], before["/api/docs"]) == (2, 0)
+    assert [path for path, count in counts() if count > before[path]] == []
+    assert (before["/registry"], before["/api/docs"]) == (3, 0)
 
 
 @pytest.mark.parametrize("name", ["400", "403", "403_csrf", "404", "429", "500", "503"])

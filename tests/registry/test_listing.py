@@ -3,6 +3,7 @@ import io
 import json
 import random
 from datetime import UTC, datetime, timedelta
+from itertools import product
 
 import pytest
 import time_machine
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 from aioq.records import signature_fault
 from aioq.signatures import read_key_document
 from registry.certificates import import_certificates
+from registry.issuing import issue_reports
 from registry.models import CURRENCY, Record, position, status_span
 from registry.tasks import mark_outdated
 from registry.withdrawal import withdraw_record
@@ -137,20 +139,32 @@ def test_no_report_lies_outside_the_span_of_its_status(issued, seconds):
     assert low < position(issued, 5) < high
 
 
-def test_paging_through_a_search_gives_what_a_plain_scan_gives(api, monkeypatch):
-    monkeypatch.setattr("registry.search.REACH", 3)
-    monkeypatch.setattr("registry.search.MANY_NAMES", 2)
-    issuer, rng = LegacyIssuer(), random.Random(1)
-    pairs = [
-        (rng.choice(["old-a", "old-b"] if n < 20 else ["aa", "ab", "bb"]), f"{rng.randrange(30)}") for n in range(90)
+@pytest.mark.parametrize("few", [1, 128])
+def test_paging_through_a_search_gives_what_a_plain_scan_gives(demo, monkeypatch, few):
+    monkeypatch.setattr("registry.search.FEW_NAMES", few)
+    rng, measured = random.Random(1), demo.report(modelName="-", operator=OPERATOR | {"name": "-"})
+    measured = {key: value for key, value in measured.items() if not key.startswith(("signature", "certId"))}
+    long = "서울대학교 인공지능 연구소"
+    models = (["old-a", "old-b", f"{long} a"], ["aa", "ab", "bb", "17", f"{long} b", long[:7]])
+    reports = [
+        {
+            "modelName": rng.choice(models[number > 20]),
+            "operator": {"name": rng.choice([f"{rng.randrange(30)}", f"old {number}"][: 1 + (number < 30)])},
+            "packId": rng.choice(["p", "p", "q"]),
+        }
+        for number in range(90)
     ]
-    made = [issuer.certificate(f"AIO-C0-{n}", modelName=m, operator=o) for n, (m, o) in enumerate(pairs)]
-    import_certificates(made, issuer.keys, "test")
-    withdraw_record("AIO-C0-7", "Abuse.", "test", hide=True)
-    for text in ("a", "old", "-b", "17", "2", "z"):
-        pages = [api.get(PATH, q=text, limit=7)]
+    ids = [record.cert_id for record in issue_reports([measured | report for report in reports])]
+    withdraw_record(ids[7], "Abuse.", "test", hide=True)
+    for text, pack in product(("a", "old", "-b", "17", "2", "z", "소", long, f"{long} b"), ("", "q")):
+        pages = [demo.get(PATH, q=text, pack=pack, limit=7)]
         while pages[-1]["next"]:
-            pages.append(api.get(pages[-1]["next"]))
-            assert api.get(pages[-1]["previous"])["results"] == pages[-2]["results"]
-        expected = [f"AIO-C0-{n}" for n, pair in enumerate(pairs) if n != 7 and any(text in name for name in pair)]
+            pages.append(demo.get(pages[-1]["next"]))
+            assert demo.get(pages[-1]["previous"])["results"] == pages[-2]["results"]
+        expected = [
+            cert_id
+            for cert_id, report in zip(ids, reports, strict=True)
+            if cert_id != ids[7] and pack in report["packId"]
+            if text in report["modelName"] or text in report["operator"]["name"]
+        ]
         assert [result["certId"] for page in pages for result in page["results"]] == expected[::-1]

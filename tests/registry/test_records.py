@@ -62,7 +62,7 @@ def test_a_certificate_is_kept_as_signed_and_its_key_vouches_for_nothing_else(de
         (lambda issuer: issuer.certificate("AIO-C0-2", expiresAt="9999-12-31T23:00-05:00"), "expiresAt: .*ISO 8601"),
         (lambda issuer: issuer.certificate("AIO-C0-2", modelName="a\x00"), "modelName: holds a NUL"),
         (lambda issuer: issuer.certificate("AIO-C0-2", score=1e19), "score: is a number"),
-        (lambda issuer: issuer.certificate("AIO-C0-2", tier=json.loads("[" * 300 + "]" * 300)), "nested over 32"),
+        (lambda issuer: issuer.certificate("AIO-C0-2", tier=json.loads("[" * 200 + "]" * 200)), "nested over 32"),
         (lambda issuer: "text", "no id"),
     ],
 )
