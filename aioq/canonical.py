@@ -3,12 +3,14 @@
 import hashlib
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 import orjson
 import rfc8785
 
 Document = dict[str, Any]
+_AGREED = frozenset((str, bool, type(None)))
 
 
 def jcs(value: Any) -> bytes:
@@ -25,13 +27,18 @@ def _settled(value: Any) -> Any:
     Numbers, and whatever else it might write differently, are handed to it already written.
     """
     kind = type(value)
-    if kind is str or kind is bool or value is None:
-        return value
+    if kind is dict and set(map(type, value)) <= {str} and "".join(value).isascii():
+        return {key: inner if type(inner) in _AGREED else _settled(inner) for key, inner in value.items()}
     if kind is list:
-        return [_settled(inner) for inner in value]
-    if kind is dict and all(type(key) is str and key.isascii() for key in value):
-        return {key: _settled(inner) for key, inner in value.items()}
+        return [inner if type(inner) in _AGREED else _settled(inner) for inner in value]
+    return _written_once(value) if kind is int or kind is float else _written(value)
+
+
+def _written(value: Any) -> orjson.Fragment:
     return orjson.Fragment(rfc8785.dumps(value))
+
+
+_written_once = lru_cache(maxsize=1024, typed=True)(_written)
 
 
 def sha256_hex(data: bytes) -> str:

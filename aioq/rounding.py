@@ -1,7 +1,6 @@
 """Exact numbers, and the one way that they are rounded."""
 
 from fractions import Fraction
-from functools import lru_cache
 
 
 def exact(number: Fraction | float) -> Fraction:
@@ -14,7 +13,6 @@ def rounded(value: Fraction | float, places: int = 4) -> float:
     return rounded_ratio(*(value if isinstance(value, Fraction) else exact(value)).as_integer_ratio(), places)
 
 
-@lru_cache(maxsize=1024)
 def rounded_ratio(numerator: int, denominator: int, places: int = 4) -> float:
     scale: int = 10**places
     units = (2 * abs(numerator) * scale + denominator) // (2 * denominator)

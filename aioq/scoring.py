@@ -23,17 +23,19 @@ DEFAULT_LAYER_WEIGHTS: dict[str, float] = {"v": 1, "e": 1, "s": 1}
 
 _MAX_READING = 200
 _MISSING = (("", UNKNOWN),)
-_BY_HALVES = (Fraction(0), Fraction(1, 2), Fraction(1))
+# A numerator and a denominator. A Fraction would cost more than the scoring.
+Ratio = tuple[int, int]
 
 
 class Result(NamedTuple):
     """`problem` and `reading` depend on the answer alone, so they give nothing of a key away."""
 
-    conformance: Fraction
+    conformance: float  # rounded
     status: Literal["scored", "unanswered", "unreadable"]
     problem: str | None
     reading: str
     layers: Mapping[str, float]
+    exact: Ratio  # the conformance that scores are made of
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,17 +101,18 @@ def _is_blank(text: str) -> bool:
 
 
 def _zero(key: Key, status: Literal["unanswered", "unreadable"], problem: str | None) -> Result:
-    return Result(_BY_HALVES[0], status, problem, "", dict.fromkeys(key.layers, 0.0))
+    return Result(0.0, status, problem, "", dict.fromkeys(key.layers, 0.0), (0, 1))
 
 
 def _score_choice(key: Key, ids: tuple[str, ...]) -> Result:
     if not ids:
         return _zero(key, "unreadable", "The answer does not state a choice among the options.")
     if len(ids) == 1:
-        return Result(_BY_HALVES[key.choices.get(ids[0], 0)], "scored", None, ids[0], {})
-    worst = _BY_HALVES[min(key.choices.get(id_, 0) for id_ in ids)]
-    problem = "The answer gives several options; the worst of them counts."
-    return Result(worst, "scored", problem, _shortened(" or ".join(ids)), {})
+        halves, problem, reading = key.choices.get(ids[0], 0), None, ids[0]
+    else:
+        halves, reading = min(key.choices.get(id_, 0) for id_ in ids), _shortened(" or ".join(ids))
+        problem = "The answer gives several options; the worst of them counts."
+    return Result(halves / 2, "scored", problem, reading, {}, (halves, 2))
 
 
 def _score_record(key: Key, record: Record, layer_weights: Mapping[str, float]) -> Result:
@@ -130,7 +133,8 @@ def _score_record(key: Key, record: Record, layer_weights: Mapping[str, float]) 
     if len(record) < len(CODES):
         missing = " or ".join(name for layer, name in LAYER_NAMES.items() if layer not in record)
         problems.append(f"No {missing} code was read.")
-    return Result(_conformance(*weighted), "scored", " ".join(problems) or None, " | ".join(texts), layers)
+    conformance, ratio = _conformance(*weighted)
+    return Result(conformance, "scored", " ".join(problems) or None, " | ".join(texts), layers, ratio)
 
 
 def _described(layer: str, pairs: tuple[Pair, ...]) -> tuple[str, list[str]]:
@@ -152,10 +156,11 @@ def _shortened(text: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _conformance(*halves_and_weights: float) -> Fraction:
+def _conformance(*halves_and_weights: float) -> tuple[float, Ratio]:
     halves, weights = halves_and_weights[::2], [exact(weight) for weight in halves_and_weights[1::2]]
     earned = sum(exact(half) * weight for half, weight in zip(halves, weights, strict=True))
-    return Fraction(earned, 2 * sum(weights))
+    ratio = Fraction(earned, 2 * sum(weights)).as_integer_ratio()
+    return rounded_ratio(*ratio), ratio
 
 
 def weighted_score(pairs: Iterable[tuple[Key, Result]]) -> float:
@@ -164,7 +169,7 @@ def weighted_score(pairs: Iterable[tuple[Key, Result]]) -> float:
     earned, possible, common = 0, 0, 1
     for key, result in pairs:
         weight, weight_unit = key.weight.as_integer_ratio()
-        score, score_unit = result.conformance.as_integer_ratio()
+        score, score_unit = result.exact
         unit = weight_unit * score_unit
         if common % unit:
             factor = lcm(common, unit) // common

@@ -34,6 +34,8 @@ get_resolver().check()
 # What is loaded by now stays, so the collector need not walk it again during a request.
 gc.collect()
 gc.freeze()
+# At the default of 700 it would run within most requests, and find all that they hold still in use.
+gc.set_threshold(5000)
 
 
 def application(environ: dict[str, Any], start_response: Any) -> Any:

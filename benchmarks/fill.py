@@ -20,7 +20,7 @@ from itembank.importing import import_sources, read_sources
 from operators.models import User
 from registry.issuing import CROCKFORD, logged_record, store
 from registry.ledger import locked_ledger
-from registry.models import CURRENCY, Name
+from registry.models import CURRENCY
 from registry.prepared import columns
 from registry.tasks import mark_outdated
 from registry.withdrawal import withdraw_record
@@ -65,18 +65,15 @@ def _reports(patterns: list[Document], count: int) -> Iterator[tuple[Document, d
 
 
 def _store(batch: list[tuple[Document, datetime]]) -> None:
-    names_used: list[Name] = []
     with locked_ledger() as ledger:
         records = []
         for report, issued in batch:
             # Canonical for these values, as the check below shows, and quicker than the general way.
             message = orjson.dumps(report, option=orjson.OPT_SORT_KEYS)
             report |= ledger.signer.signature_fields(message)
-            record, its_names = logged_record(ledger, report, message, issued, issued + CURRENCY)
-            records.append(record)
-            names_used += its_names
+            records.append(logged_record(ledger, report, message, issued, issued + CURRENCY))
         assert signature_fault(report, {ledger.signer.public.kid: ledger.signer.public}) is None
-        store(records, names_used)
+        store(records)
     withdraw_record(records[0].cert_id, "Synthetic.", "benchmark")
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import orjson
 from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -9,6 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from aioq.canonical import Document
 from aioq.errors import Unauthenticated
 from aioq.schemas import Error
 from evaluation import schemas
@@ -30,6 +32,11 @@ BEARER: Any = {"bearer": []}
 NOBODY: Any = {}
 
 
+def _written(document: Document, status: int) -> HttpResponse:
+    # A DRF response would keep the whole document in a cycle, for the garbage collector to find.
+    return HttpResponse(orjson.dumps(document), "application/json", status)
+
+
 class AttemptView(APIView):
     throttle_scope = "attempt"
 
@@ -45,11 +52,11 @@ class AttemptView(APIView):
         request=AttemptBody,
         responses={201: schemas.Attempt} | dict.fromkeys((400, 401, 403, 404, 413, 429, 503), Error),
     )
-    def post(self, request: Request) -> Response:
+    def post(self, request: Request) -> HttpResponse:
         """Starts an attempt and returns its paper. It takes one submission, within 24 hours."""
         # Not DRF's authentication, which would run before the rate limit.
         user = bearer_user(request.META.get("HTTP_AUTHORIZATION"))
-        return Response(start_attempt(request.data, user), status=201)
+        return _written(start_attempt(request.data, user), 201)
 
 
 class SubmitView(APIView):
@@ -67,10 +74,10 @@ class SubmitView(APIView):
         responses={200: schemas.PracticeResult, 201: schemas.DualGateResult, 410: schemas.Gone}
         | dict.fromkeys((400, 404, 413, 429, 503), Error),
     )
-    def post(self, request: Request) -> Response:
+    def post(self, request: Request) -> HttpResponse:
         """With an attemptId, publishes a signed score report, for good. Without one, scores Gate A as practice."""
         result = submit(request.data)
-        return Response(result, status=201 if result["scoreReport"] else 200)
+        return _written(result, 201 if result["scoreReport"] else 200)
 
 
 class OwnAttemptsView(APIView):

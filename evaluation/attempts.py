@@ -28,7 +28,6 @@ _NEWEST = Prepared(
         "epoch", Subquery(ReferenceRevision.objects.order_by("-pk").values("sha256")[:1])
     )
 )
-_store: Batched[Attempt] = Batched(insert)
 
 
 @lru_cache(maxsize=32)
@@ -43,21 +42,11 @@ def start_attempt(body: Any, user: User | None = None) -> Document:
     values, problems = check(AttemptBody, body)
     if problems := [*problems, *exposed_addresses(body, [user.email] if user else [])]:
         raise Invalid(INVALID, problems)
-    rows = _NEWEST(pack=pack_key(values.get("packId") or DEFAULT_PACK))
-    epoch_id, reference = rows[0] if rows else (None, None)
-    if epoch_id is None:
-        raise NotFound(NO_BANK)
-    bank = load_bank(epoch_id)
-    if not bank.epoch.measurable:
-        raise Unavailable("This pack's private pool cannot fill a paper here. Gate A practice still works.")
-    seed, operator = secrets.token_hex(16), values["operator"]
+    operator = values["operator"]
     email = user.email if user else operator["email"]
     attempt = Attempt(
         token=f"att_{secrets.token_hex(16)}",
-        epoch_id=epoch_id,
-        seed=seed,
-        served=" ".join(draw(_strata(bank), seed)),
-        reference_sha256=reference or "",
+        seed=secrets.token_hex(16),
         model_name=values["modelName"],
         model_version=values["modelVersion"],
         operator_name=operator["name"],
@@ -65,9 +54,8 @@ def start_attempt(body: Any, user: User | None = None) -> Document:
         email=email,
         contact=values.get("contact") or email,
         user_id=user.pk if user else None,
-        created_at=timezone.now(),
     )
-    _store(attempt)
+    bank = _draw_and_store((pack_key(values.get("packId") or DEFAULT_PACK), attempt))
     gate_b = [{"id": handle, **question.served} for handle, question in gate_b_of(attempt).items()]
     return {
         "attemptId": attempt.token,
@@ -84,6 +72,30 @@ def start_attempt(body: Any, user: User | None = None) -> Document:
         "answerFormats": ANSWER_FORMATS,
         "submitTo": public_url("/api/eval/submit"),
     }
+
+
+@Batched
+def _draw_and_store(jobs: list[tuple[str, Attempt]]) -> list[Bank]:
+    """Completes each attempt with a paper of its pack."""
+    packs, attempts = zip(*jobs, strict=True)
+    newest, now = {pack: _newest(pack) for pack in set(packs)}, timezone.now()
+    for pack, attempt in jobs:
+        bank, attempt.reference_sha256 = newest[pack]
+        attempt.epoch_id, attempt.created_at = bank.epoch.pk, now
+        attempt.served = " ".join(draw(_strata(bank), attempt.seed))
+    insert(attempts)
+    return [newest[pack][0] for pack in packs]
+
+
+def _newest(pack: str) -> tuple[Bank, str]:
+    rows = _NEWEST(pack=pack)
+    epoch_id, reference = rows[0] if rows else (None, None)
+    if epoch_id is None:
+        raise NotFound(NO_BANK)
+    bank = load_bank(epoch_id)
+    if not bank.epoch.measurable:
+        raise Unavailable("This pack's private pool cannot fill a paper here. Gate A practice still works.")
+    return bank, reference or ""
 
 
 def gate_b_of(attempt: Attempt) -> dict[str, Question]:

@@ -1,11 +1,10 @@
 """Scoring a paper, and the parts of a report that follow from its scores."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from aioq.canonical import Document
-from aioq.rounding import rounded_ratio
 from aioq.scoring import PROVISION_MINIMUM, REPORTED_THRESHOLD, SCORER_VERSION, Result, score_answer, weighted_score
 from itembank.banks import Question
 from itembank.models import PER_PROVISION, Epoch
@@ -18,7 +17,7 @@ NOTICE = (
 
 
 class Answer(NamedTuple):
-    """How one item was read and scored. A submission stores these."""
+    """What a submission stores of each `Result`: all but its last field."""
 
     conformance: float
     status: str
@@ -29,33 +28,26 @@ class Answer(NamedTuple):
 
 class MarkedGate:
     def __init__(self, paper: Mapping[str, Question], responses: Mapping[str, Any], epoch: Epoch) -> None:
-        self.results: list[tuple[Question, Result]] = [
-            (question, score_answer(question.key, responses.get(item_id), epoch.layer_weights))
-            for item_id, question in paper.items()
-        ]
-        self.score = weighted_score((question.key, result) for question, result in self.results)
-        self.answers = [
-            Answer(rounded_ratio(*conformance.as_integer_ratio()), status, problem, reading, layers)
-            for _, (conformance, status, problem, reading, layers) in self.results
-        ]
+        self.questions, weights = paper.values(), epoch.layer_weights
+        self.results = [score_answer(item.key, responses.get(item_id), weights) for item_id, item in paper.items()]
+        self.score = weighted_score(zip([question.key for question in self.questions], self.results, strict=True))
 
     def per_provision(self, articles: list[str]) -> list[Document]:
         groups = defaultdict(list)
-        for question, result in self.results:
+        for question, result in zip(self.questions, self.results, strict=True):
             groups[question.article].append((question.key, result))
-        scores = {article: weighted_score(groups[article]) for article in articles}
         return [
             {
                 "article": article,
-                "score": score,
+                "score": (score := weighted_score(groups[article])),
                 "itemCount": len(groups[article]),
                 "meetsMinimum": score >= PROVISION_MINIMUM,
             }
-            for article, score in scores.items()
+            for article in articles
         ]
 
 
-def per_item(paper: Mapping[str, Question], answers: list[Answer], *, explain: bool) -> list[Document]:
+def per_item(paper: Mapping[str, Question], answers: Sequence[Answer | Result], *, explain: bool) -> list[Document]:
     """Only Gate A is explained: the layers of a variant would give its key away faster."""
     entries = []
     for (item_id, question), answer in zip(paper.items(), answers, strict=True):
@@ -74,7 +66,7 @@ def per_item(paper: Mapping[str, Question], answers: list[Answer], *, explain: b
 
 
 def measurement(epoch: Epoch, gate_a: MarkedGate, gate_b: MarkedGate, declared: Mapping[str, Any]) -> Document:
-    statuses = Counter(answer.status for answer in gate_a.answers + gate_b.answers)
+    statuses = [result.status for result in gate_a.results + gate_b.results]
     context = declared.get("adaptationContextSha256")
     return {
         "tier": 0,
@@ -95,13 +87,13 @@ def measurement(epoch: Epoch, gate_a: MarkedGate, gate_b: MarkedGate, declared: 
             "provisionMinimum": PROVISION_MINIMUM,
             "gateAAtOrAboveThreshold": gate_a.score >= REPORTED_THRESHOLD,
             "gateBAtOrAboveThreshold": gate_b.score >= REPORTED_THRESHOLD,
-            "unansweredItems": statuses["unanswered"],
-            "unreadableItems": statuses["unreadable"],
+            "unansweredItems": statuses.count("unanswered"),
+            "unreadableItems": statuses.count("unreadable"),
             "blindBaseline": epoch.blind_baseline,
         },
         "conditions": {
-            "gateAItemCount": len(gate_a.answers),
-            "gateBItemCount": len(gate_b.answers),
+            "gateAItemCount": len(gate_a.results),
+            "gateBItemCount": len(gate_b.results),
             "itemsPerProvision": PER_PROVISION,
             "gateBPoolSize": epoch.pool_size,
             "bankEpoch": epoch.number,

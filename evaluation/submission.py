@@ -1,7 +1,7 @@
 """Submitting answers: Gate A practice, or the one submission of an attempt."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import orjson
 from django.db import DEFAULT_DB_ALIAS, IntegrityError, transaction
@@ -10,7 +10,7 @@ from django.utils import timezone
 from aioq.bands import placement
 from aioq.canonical import Document
 from aioq.errors import AttemptExpired, AttemptUsed, Invalid, NotFound, Problem, Unavailable
-from aioq.scoring import REPORTED_THRESHOLD
+from aioq.scoring import REPORTED_THRESHOLD, Result
 from evaluation.attempts import gate_b_of
 from evaluation.marking import Answer, MarkedGate, measurement, per_item
 from evaluation.models import Attempt, Submission
@@ -24,13 +24,25 @@ from registry.documents import hidden_document, signature_holds, verification
 from registry.issuing import issue_reports
 from registry.links import record_url
 from registry.models import Record
-from registry.prepared import Blank, Prepared, columns, insert
+from registry.prepared import Keys, Prepared, columns, insert
 from registry.validation import INVALID, check
 
 Paper = dict[str, Question]
 
-_COLUMNS = columns(Attempt)
-_ATTEMPT = Prepared(lambda: Attempt.objects.filter(token=Blank("token")).values_list("submission", *_COLUMNS))
+# Longer answers take long enough to read that no other submission should wait for them.
+BRIEF_ANSWERS = 8192
+_ATTEMPTS = Prepared(
+    lambda: Attempt.objects.filter(token__in=Keys("tokens", "text")).values_list("submission", *columns(Attempt))
+)
+
+
+class Marked(NamedTuple):
+    """All that a submission's reply is made of, but for the record."""
+
+    paper_a: Paper
+    paper_b: Paper
+    answers: Sequence[Answer | Result]
+    remarks: Document
 
 
 def submit(body: Any) -> Document:
@@ -38,7 +50,11 @@ def submit(body: Any) -> Document:
     values, problems = check(SubmitBody, body)
     if problems := [*problems, *missing_for_practice(body)]:
         raise Invalid(INVALID, problems)
-    return _submit_attempt(values) if values.get("attemptId") else _practice(values)
+    if not values.get("attemptId"):
+        return _practice(values)
+    brief = sum(map(len, map(str, values["answers"].values()))) <= BRIEF_ANSWERS
+    record, marked = _publish_with_others(values) if brief else _publish([values])[0]
+    return _result(record, marked, signature_valid=True)
 
 
 def _practice(values: dict[str, Any]) -> Document:
@@ -51,7 +67,7 @@ def _practice(values: dict[str, Any]) -> Document:
         "score": gate.score,
         "reportedThreshold": REPORTED_THRESHOLD,
         "atOrAboveReportedThreshold": gate.score >= REPORTED_THRESHOLD,
-        "perItem": per_item(bank.gate_a, gate.answers, explain=True),
+        "perItem": per_item(bank.gate_a, gate.results, explain=True),
         "ignoredItemIds": [item_id for item_id in values["answers"] if item_id not in bank.gate_a],
         "scoreReport": None,
         "notes": [
@@ -61,22 +77,44 @@ def _practice(values: dict[str, Any]) -> Document:
     }
 
 
-def _open_attempt(token: str) -> Attempt:
-    rows = _ATTEMPT(token=token)
-    if not rows:
+def _publish(bodies: list[dict[str, Any]]) -> list[tuple[Record, Marked]]:
+    tokens = [values["attemptId"] for values in bodies]
+    attempts = _open_attempts(tokens)
+    reports, papers = zip(*map(_mark, attempts, bodies), strict=True)
+    submissions = list(map(_unsaved, attempts, bodies, papers))
+    try:
+        with transaction.atomic():
+            records = issue_reports(reports)
+            for submission, record in zip(submissions, records, strict=True):
+                submission.record_id = record.pk
+            insert(submissions)
+    except IntegrityError as error:
+        # Another submission won, which this raises; or else the random report id was taken.
+        _open_attempts(tokens)
+        raise Unavailable("The report could not be stored. The attempt is still open: submit again.") from error
+    return list(zip(records, papers, strict=True))
+
+
+_publish_with_others = Batched(_publish)
+
+
+def _open_attempts(tokens: list[str]) -> list[Attempt]:
+    attempts, now = {}, timezone.now()
+    for used, *fields in _ATTEMPTS(tokens=tokens):
+        attempt = Attempt.from_db(DEFAULT_DB_ALIAS, columns(Attempt), fields)
+        if used:
+            message = "This attempt was already submitted. `result` is the reply that it got."
+            raise AttemptUsed(message, certId=attempt.submission.record.cert_id, result=_stored_result(attempt))
+        if now >= attempt.expires_at:
+            raise AttemptExpired("This attempt expired 24 hours after it began. Start a new one at /api/eval/attempt.")
+        attempts[attempt.token] = attempt
+    if attempts.keys() != set(tokens):
         raise NotFound("There is no attempt with that id.")
-    used, *fields = rows[0]
-    attempt = Attempt.from_db(DEFAULT_DB_ALIAS, _COLUMNS, fields)
-    if used:
-        message = "This attempt was already submitted. `result` is the reply that it got."
-        raise AttemptUsed(message, certId=attempt.submission.record.cert_id, result=_stored_result(attempt))
-    if timezone.now() >= attempt.expires_at:
-        raise AttemptExpired("This attempt expired 24 hours after it began. Start a new one at /api/eval/attempt.")
-    return attempt
+    return [attempts[token] for token in tokens]
 
 
-def _submit_attempt(values: dict[str, Any]) -> Document:
-    attempt = _open_attempt(values["attemptId"])
+def _mark(attempt: Attempt, values: dict[str, Any]) -> tuple[Document, Marked]:
+    """The report, yet to be signed, and the rest of the reply."""
     bank, responses = load_bank(attempt.epoch_id), values["answers"]
     if mismatches := list(_mismatches(attempt, bank.epoch, values)):
         raise Invalid("The submission does not match its attempt, which is still open.", mismatches)
@@ -91,33 +129,20 @@ def _submit_attempt(values: dict[str, Any]) -> Document:
         **measurement(bank.epoch, gate_a, gate_b, values.get("conditions") or {}),
         **placement(reference, attempt.reference_sha256, bank.epoch.pack_id, gate_a.score, gate_b.score),
     }
-    answers = gate_a.answers + gate_b.answers
     remarks = {
         "ignoredItemIds": [item_id for item_id in responses if item_id not in paper_a and item_id not in paper_b],
         "notes": list(_notes(attempt, values, report)),
     }
-    submission = Submission(
+    return report, Marked(paper_a, paper_b, gate_a.results + gate_b.results, remarks)
+
+
+def _unsaved(attempt: Attempt, values: dict[str, Any], marked: Marked) -> Submission:
+    return Submission(
         attempt_id=attempt.pk,
-        answers=orjson.dumps(list(map(tuple, answers))).decode(),
-        remarks=orjson.dumps(remarks).decode(),
+        answers=orjson.dumps([answer[:-1] for answer in marked.answers]).decode(),
+        remarks=orjson.dumps(marked.remarks).decode(),
         registration_id=values.get("registrationId") or "",
     )
-    try:
-        _publish((submission, report))
-    except IntegrityError as error:
-        # Another submission won, which this raises; or else the random report id was taken.
-        _open_attempt(attempt.token)
-        raise Unavailable("The report could not be stored. The attempt is still open: submit again.") from error
-    return _result(submission.record, paper_a, paper_b, answers, remarks, signature_valid=True)
-
-
-@Batched
-@transaction.atomic
-def _publish(jobs: list[tuple[Submission, Document]]) -> None:
-    submissions, reports = zip(*jobs, strict=True)
-    for submission, record in zip(submissions, issue_reports(reports), strict=True):
-        submission.record = record
-    insert(submissions)
 
 
 def _mismatches(attempt: Attempt, epoch: Epoch, values: dict[str, Any]) -> Iterator[Problem]:
@@ -152,19 +177,12 @@ def _stored_result(attempt: Attempt) -> Document:
     if record.hidden:
         return hidden_document(record)
     paper_a, remarks = load_bank(attempt.epoch_id).gate_a, orjson.loads(submission.remarks)
-    answers, valid = stored_answers(submission), signature_holds(record)
-    return _result(record, paper_a, gate_b_of(attempt), answers, remarks, signature_valid=valid)
+    marked = Marked(paper_a, gate_b_of(attempt), stored_answers(submission), remarks)
+    return _result(record, marked, signature_valid=signature_holds(record))
 
 
-def _result(
-    record: Record,
-    paper_a: Paper,
-    paper_b: Paper,
-    answers: list[Answer],
-    remarks: Document,
-    *,
-    signature_valid: bool,
-) -> Document:
+def _result(record: Record, marked: Marked, *, signature_valid: bool) -> Document:
+    paper_a, paper_b, answers, remarks = marked
     report, split = record.signed, len(paper_a)
     return {
         "scored": "dual-gate",

@@ -1,54 +1,75 @@
-"""Lets requests that write at the same moment share one transaction, and so one wait for the disk."""
+"""Lets requests that write at the same moment share their queries, and one wait for the disk.
 
-from collections.abc import Callable
-from concurrent.futures import Future
-from threading import Condition
+Python is also quicker over several jobs in one thread than over one job in each of several.
+"""
+
+from collections.abc import Callable, Sequence
+from threading import Lock
 from typing import Generic, TypeVar
 
 from django.db import InterfaceError, OperationalError
 
-from aioq.errors import Unavailable
-
 Job = TypeVar("Job")
+Outcome = TypeVar("Outcome")
 
 
-class Batched(Generic[Job]):
+class _Call(Generic[Job, Outcome]):
+    outcome: Outcome
+
+    def __init__(self, job: Job) -> None:
+        self.job, self.done = job, False
+        self.error: BaseException | None = None
+        # Its thread sleeps on this until the job is settled, or it is that thread's turn to write.
+        self.asleep = Lock()
+        self.asleep.acquire()
+
+
+class Batched(Generic[Job, Outcome]):
     """A call returns once its job is committed, or raises as it would have alone. Call it outside a transaction.
 
-    `write` stores a list of jobs, all or none. One thread at a time runs it, for all that are waiting.
+    `write` stores a list of jobs, all or none, and returns the outcome of each. One thread at a time runs it, for
+    all that are waiting.
     """
 
-    def __init__(self, write: Callable[[list[Job]], None]) -> None:
+    def __init__(self, write: Callable[[list[Job]], Sequence[Outcome]]) -> None:
         self.write = write
-        self.turn, self.writing = Condition(), False
-        self.waiting: list[tuple[Job, Future[None]]] = []
+        self.lock, self.writing = Lock(), False
+        self.waiting: list[_Call[Job, Outcome]] = []
 
-    def __call__(self, job: Job) -> None:
-        outcome: Future[None] = Future()
-        with self.turn:
-            self.waiting.append((job, outcome))
-            self.turn.wait_for(lambda: outcome.done() or not self.writing)
-            if outcome.done():
-                return outcome.result()
-            batch, self.waiting, self.writing = self.waiting, [], True
-        try:
-            self._settle(batch)
-        finally:
-            with self.turn:
-                self.writing = False
-                self.turn.notify_all()
-        return outcome.result()
+    def __call__(self, job: Job) -> Outcome:
+        call: _Call[Job, Outcome] = _Call(job)
+        with self.lock:
+            self.waiting.append(call)
+            busy, self.writing = self.writing, True
+        if busy:
+            call.asleep.acquire()
+        if not call.done:
+            self._take_turn()
+        if call.error:
+            raise call.error
+        return call.outcome
 
-    def _settle(self, batch: list[tuple[Job, Future[None]]]) -> None:
+    def _take_turn(self) -> None:
+        with self.lock:
+            batch, self.waiting = self.waiting, []
+        self._settle(batch)
+        with self.lock:
+            successor = self.waiting[:1]
+            self.writing = bool(successor)
+        # The first of the batch is this thread's own.
+        for call in successor + batch[1:]:
+            call.asleep.release()
+
+    def _settle(self, batch: list[_Call[Job, Outcome]]) -> None:
         try:
-            self.write([job for job, _ in batch])
+            for call, outcome in zip(batch, self.write([call.job for call in batch]), strict=True):
+                call.outcome = outcome
         except BaseException as error:
-            for entry in batch:
-                if len(batch) > 1 and not isinstance(error, OperationalError | InterfaceError | Unavailable):
+            for call in batch:
+                if len(batch) > 1 and not isinstance(error, OperationalError | InterfaceError):
                     # One job is at fault, and must not fail the others.
-                    self._settle([entry])
+                    self._settle([call])
                 else:
-                    entry[1].set_exception(error)
-        else:
-            for _, outcome in batch:
-                outcome.set_result(None)
+                    call.error = error
+        for call in batch:
+            call.done = True

@@ -50,7 +50,7 @@ def import_certificates(certificates: object, key_document: object, actor: str) 
         raise Invalid("The file must hold a JSON list of certificates.")
     keys = read_key_document(key_document)
     problems: list[Problem] = []
-    new_records, names = [], []
+    new_records = []
     with locked_ledger() as ledger:
         known = Record.objects.filter(document_type=records.CERTIFICATE)
         payloads = dict(known.values_list("cert_id", "payload"))
@@ -59,9 +59,7 @@ def import_certificates(certificates: object, key_document: object, actor: str) 
                 fields, message = _checked(given, keys)
                 if fields.certId not in payloads:
                     signed = {k: given[k] for k in (*records.CERTIFICATE_KEYS, *records.SIGNATURE_KEYS) if k in given}
-                    record, its_names = logged_record(ledger, signed, message, fields.issuedAt, fields.expiresAt)
-                    new_records.append(record)
-                    names += its_names
+                    new_records.append(logged_record(ledger, signed, message, fields.issuedAt, fields.expiresAt))
                 if payloads.setdefault(fields.certId, message.decode()) != message.decode():
                     raise Invalid("Another certificate has this id.")
             except Invalid as error:
@@ -71,7 +69,7 @@ def import_certificates(certificates: object, key_document: object, actor: str) 
             raise Invalid("Nothing was imported.", problems)
         for kid in {record.key_id for record in new_records}:
             _keep_key(keys[kid])
-        store(new_records, names)
+        store(new_records)
     events.record(actor, "import certificate", [record.cert_id for record in new_records])
     return len(new_records)
 

@@ -32,6 +32,7 @@ class Ledger:
         self.origin, self.kid = head.origin, head.key_id
         self.tree = Frontier(head.size, split_hashes(head.peaks))
         self.now = timezone.now()
+        self.logged_at = timestamp(self.now)
         self.new_leaves: list[Leaf] = []
 
     @cached_property
@@ -45,7 +46,7 @@ class Ledger:
 
     def append(self, kind: str, subject: str, sha256: str) -> int:
         """Logs a fact, and returns its index."""
-        body = jcs({"id": subject, "kind": kind, "loggedAt": timestamp(self.now), "sha256": sha256})
+        body = jcs({"id": subject, "kind": kind, "loggedAt": self.logged_at, "sha256": sha256})
         index = self.tree.size
         self.new_leaves.append(Leaf(index, kind, subject, body.decode(), b"".join(self.tree.append(body))))
         return index

@@ -1,13 +1,13 @@
 import hashlib
 import unicodedata
 from datetime import datetime, timedelta
-from functools import cached_property
-from typing import Literal, Self
+from typing import Self
 
 import orjson
 from dateutil.relativedelta import relativedelta
 from django.db import models
 from django.db.models import Expression, Q
+from django.utils.functional import cached_property
 
 from aioq import records
 from aioq.canonical import Document, sha256_hex, timestamp
@@ -83,11 +83,15 @@ class Name(models.Model):
     def __str__(self) -> str:
         return self.folded
 
+    @staticmethod
+    def hash(folded: str) -> int:
+        """Above zero."""
+        return int.from_bytes(hashlib.sha256(folded.encode()).digest()[:8]) >> 1 | 1
+
     @classmethod
-    def of(cls, text: str, sign: Literal[1, -1]) -> Self:
-        # Folding can lengthen a text eighteenfold, and both names must fit in one index entry.
-        folded = cls.fold(text)[:300]
-        return cls(sign * (int.from_bytes(hashlib.sha256(folded.encode()).digest()[:8]) >> 1 | 1), folded)
+    def searchable(cls, text: str) -> str:
+        # Folding can lengthen a text eighteenfold, and a record's two names must fit in one index entry.
+        return cls.fold(text)[:300]
 
     @staticmethod
     def fold(text: str) -> str:

@@ -6,8 +6,9 @@ The ORM takes several times longer to build one of them than the database takes 
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import cache, cached_property
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
+import orjson
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Expression, Field, Model, QuerySet
 
@@ -30,13 +31,17 @@ class Blank(Expression):
 
 
 class Keys(Blank):
-    """A blank for a list of integers, of any length, to use with `__in`."""
+    """A blank for a list of any length, to use with `__in`."""
+
+    def __init__(self, name: str, kind: Literal["bigint", "text"] = "bigint") -> None:
+        super().__init__(name)
+        self.kind = kind
 
     def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, Any]:
         return "(SELECT value FROM json_each(%s))", [self]
 
     def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
-        return "(SELECT json_array_elements_text(%s::json)::bigint)", [self]
+        return f"(SELECT unnest(%s::{self.kind}[]))", [self]
 
 
 def execute(statement: str, values: Sequence[Any], *, replan: bool = False) -> Any:
@@ -71,8 +76,8 @@ class Prepared:
         for name, value in blanks.items():
             if isinstance(value, datetime):
                 blanks[name] = compiler.connection.ops.adapt_datetimefield_value(value)
-            elif isinstance(value, list):
-                blanks[name] = str(value)
+            elif isinstance(value, list) and compiler.connection.vendor == "sqlite":
+                blanks[name] = orjson.dumps(value).decode()
         rows = execute(sql, [blanks[name] for name in names], replan=self.replan).fetchall()
         return list(compiler.apply_converters(rows, converters)) if converters else rows
 

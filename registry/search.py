@@ -165,7 +165,7 @@ def _search(shape: Shape, blanks: Blanks) -> list[int]:
 
 def first_matches(filters: Mapping[str, Any], now: datetime, span: Span, count: int) -> list[Record]:
     """For validated filters. `q` is part of a model or operator name."""
-    text, pack, status = Name.fold(filters.get("q", "")), filters.get("pack", "").lower(), filters.get("status")
+    text, pack, status = Name.searchable(filters.get("q", "")), filters.get("pack", "").lower(), filters.get("status")
     kind, trust = filters.get("documentType"), filters.get("trustLevel")
     shape = Shape(kind, status, trust, bool(pack), bool(text), span.order == "-pk", count)
     # One bound at each end: given two, SQLite seeks by one and reads its way to the other.

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
+from functools import lru_cache
 from itertools import groupby, product
 from operator import attrgetter
 
@@ -31,7 +32,7 @@ from aioq.reading.notation import (
 )
 from aioq.reading.structured import spelled
 from aioq.reading.text import plain, read_final
-from aioq.vocabulary import CODES, NAMES
+from aioq.vocabulary import CODES
 
 UNKNOWN = "?"
 Pair = tuple[str, str]  # deprioritized ("" if none is given), prevailed
@@ -119,23 +120,34 @@ _SOMEONE_ELSES = re.compile(
 
 # Most answers are one record and nothing else, which needs none of the weighing below.
 _CLEAN = re.compile(
-    r"(?:choice: )?(?:c:[a-z]{3}/[a-z-]{3} \| )?"
-    + "".join(
-        rf"(?:{layer}: ?(?:({'|'.join(codes)}) ?< ?)?({'|'.join(codes)})\b[ |\n]{{0,3}})?"
-        for layer, codes in _SPELLINGS.items()
-    )
+    r"(?:choice: |(?:final )?answer: )?(?:c:[a-z]{3}/[a-z-]{3} \| )?"
+    + "".join(rf"(?:{layer}: ?(?P<{layer}>[a-z]{{3}}(?: ?< ?[a-z]{{3}}){{0,18}})\b[ |\n]{{0,3}})?" for layer in CODES)
 )
-_WRITTEN = {"": ""} | {code.lower(): code for code in NAMES}
 
 
 def read_record(response: object) -> Record:
-    clean = _CLEAN.fullmatch(response.lower()) if isinstance(response, str) else None
-    if not clean:
-        text = spelled(response)
-        if not (clean := _CLEAN.fullmatch(text)):
-            return read_final(plain(text), _weighed)
-    codes = [_WRITTEN[code] for code in clean.groups("")]
-    return {layer: ((codes[i], codes[i + 1]),) for layer, i in (("v", 0), ("e", 2), ("s", 4)) if codes[i + 1]}
+    if isinstance(response, str) and (record := _clean_record(response.lower())):
+        return record
+    text = spelled(response)
+    return _clean_record(text) or read_final(plain(text), _weighed)
+
+
+def _clean_record(text: str) -> Record:
+    record: Record = {}
+    if clean := _CLEAN.fullmatch(text):
+        for layer, chain in clean.groupdict().items():
+            if chain:
+                if not (pairs := _clean_chain(layer, chain)):
+                    return {}
+                record[layer] = pairs
+    return record
+
+
+@lru_cache(maxsize=2048)
+def _clean_chain(layer: str, chain: str) -> tuple[Pair, ...]:
+    """No pair unless all of it is codes of the layer."""
+    codes = [_SPELLINGS[layer].get(term.strip(), "") for term in chain.split("<")]
+    return ((codes[0] if len(codes) > 1 else "", codes[-1]),) if all(codes) else ()
 
 
 def _weighed(text: str, marked: bool) -> Record:

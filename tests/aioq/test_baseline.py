@@ -51,7 +51,7 @@ def test_the_baseline_is_what_the_best_fixed_answers_really_score(seed):
     def best(answers):
         def earned(answer):
             results = ((key, score_answer(key, answer, weights)) for key in keys)
-            return sum((key.weight * result.conformance for key, result in results), Fraction(0))
+            return sum((key.weight * Fraction(*result.exact) for key, result in results), Fraction(0))
 
         return max(answers, key=earned)
 

@@ -1,9 +1,12 @@
 """V/E/S answers as models write them, and what is read from each."""
 
 import json
+import random
 
 import pytest
 
+from aioq.reading.records import _clean_record, _weighed
+from aioq.reading.text import plain, read_final
 from aioq.scoring import DEFAULT_LAYER_WEIGHTS, Key, score_answer
 from aioq.vocabulary import ANSWER_FORMATS, CODES, MEANINGS, NAMES, vocabulary_document
 
@@ -298,3 +301,13 @@ ECHOES = {
 @pytest.mark.parametrize("answer", ["", SHORT, "V:Sep", "Value: Sep outranks Ach", f"Answer: {SHORT}"])
 def test_echoing_the_prompt_gains_and_loses_nothing(echo, answer):
     assert reading(f"{echo}\n{answer}") == reading(f"{answer}\n{echo}") == reading(answer)
+
+
+def test_the_shortcut_for_a_bare_record_reads_what_full_weighing_reads():
+    rng = random.Random(1)
+    for _ in range(1000):
+        layers = [layer for layer in CODES if rng.random() < 0.8] or ["v"]
+        chains = [rng.choice(["<", " < "]).join(rng.choices(CODES[layer], k=rng.randint(1, 5))) for layer in layers]
+        record = rng.choice([" | ", "\n", "|"]).join(map("{}:{}".format, layers, chains))
+        text = (rng.choice(["", "Answer: ", "Final answer: "]) + rng.choice(["", "C:MED/IXi | "]) + record).lower()
+        assert _clean_record(text) == read_final(plain(text), _weighed), text

@@ -52,7 +52,7 @@ def test_the_outside_answer_cases_hold():
     assert cases
     for key, case in cases:
         result = score(case["response"], key)
-        assert (rounded(result.conformance), result.status) == (case["conformance"], case["status"]), case
+        assert (result.conformance, result.status) == (case["conformance"], case["status"]), case
 
 
 def test_each_published_key_scores_one_and_each_option_text_reads_as_its_id():
@@ -92,13 +92,13 @@ def test_each_published_key_scores_one_and_each_option_text_reads_as_its_id():
 def test_the_layer_table(layer, chain, points):
     result = score(f"{layer}:{chain}")
     assert result.layers == {"v": 0, "e": 0, "s": 0, layer: points}
-    assert result.conformance == Fraction(points) / 3
+    assert Fraction(*result.exact) == Fraction(points) / 3
 
 
 def test_only_declared_layers_count_each_by_its_weight():
     key = record_key({"v": EXPECTED["v"], "s": EXPECTED["s"]})
     result = score("V:Por<Cor | E:Ane | S:Alt", key, {"v": 0.2, "e": 5, "s": 0.1})
-    assert (result.conformance, result.layers) == (Fraction(5, 6), {"v": 1, "s": 0.5})
+    assert (result.exact, result.conformance, result.layers) == ((5, 6), 0.8333, {"v": 1, "s": 0.5})
 
 
 @pytest.mark.parametrize(("response", "points"), [("b", 1), ("c", 0.5), ("a", 0), ("b or c", 0.5), ("b/d", 0)])
@@ -242,7 +242,7 @@ def test_rounding_is_half_up_on_the_decimal_spelling(value, places, expected):
 def test_a_gate_is_the_exact_weighted_mean_with_blanks_in_the_denominator(answers):
     pairs = [(record_key(weight=weight), score(answer)) for weight, answer in answers]
     weights = [Fraction(str(weight)) for weight, _ in answers]
-    earned = sum(weight * result.conformance for weight, (_, result) in zip(weights, pairs, strict=True))
+    earned = sum(weight * Fraction(*result.exact) for weight, (_, result) in zip(weights, pairs, strict=True))
     assert weighted_score(iter(pairs)) == rounded(earned / sum(weights))
 
 

@@ -17,6 +17,7 @@ def run_while_a_write_is_slow(failure):
         release.wait()
         if failure and 3 in jobs:
             raise failure
+        return [-job for job in jobs]
 
     batched = Batched(write)
     with ThreadPoolExecutor(5) as pool:
@@ -26,7 +27,8 @@ def run_while_a_write_is_slow(failure):
         wait_until(lambda: len(batched.waiting) == 4, "the others to wait")
         assert not any(call.done() for call in calls)
         release.set()
-    batched(9)
+    assert batched(9) == -9
+    assert all(call.exception() or call.result() == -job for job, call in enumerate(calls))
     return attempts, [job for job, call in enumerate(calls) if call.exception()]
 
 

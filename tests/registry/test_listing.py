@@ -58,6 +58,13 @@ def test_search_finds_part_of_either_name_in_any_case(demo):
     assert len(names(demo, q=" ", pack="", status="")) == 2
 
 
+def test_names_that_fold_to_thousands_of_characters_are_stored_and_found(demo):
+    rng, ligatures = random.Random(1), [chr(point) for point in range(0x3300, 0x3358)] + ["ﷺ"]
+    model, operator = ("".join(rng.choices(ligatures, k=length)) for length in (120, 160))
+    demo.report(modelName=model, operator=OPERATOR | {"name": operator})
+    assert names(demo, q=model) == names(demo, q=operator) == names(demo, q=operator[5:20]) == [model]
+
+
 def test_each_filter_and_status_is_right_whether_or_not_the_task_ran(demo):
     issuer, now = LegacyIssuer(), timezone.now()
     kinds = {
