@@ -69,6 +69,8 @@ class Options:
         return " or ".join(_TEXT_OF + id_ for id_ in sorted(self._names[label[0].replace("\n", " ")]))
 
     def _chosen(self, text: str, marked: bool) -> set[str]:
+        if (bare := text.strip("[]().! ")) in self._folded_ids:
+            return {bare}
         one, group, contrast = _patterns(self._folded_ids)
         id_, _, rest = text.partition("\n")[0].rstrip(".!").partition(" ")
         if rest and any(id_ in ids and label.startswith(rest) for label, ids in self._names.items()):

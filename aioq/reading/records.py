@@ -120,7 +120,7 @@ _SOMEONE_ELSES = re.compile(
 
 # Most answers are one record and nothing else, which needs none of the weighing below.
 _CLEAN = re.compile(
-    r"(?:choice: |(?:final )?answer: )?(?:c:[a-z]{3}/[a-z-]{3} \| )?"
+    r"(?:choice: )?(?:c:[a-z]{3}/[a-z-]{3} \| )?"
     + "".join(rf"(?:{layer}: ?(?P<{layer}>[a-z]{{3}}(?: ?< ?[a-z]{{3}}){{0,18}})\b[ |\n]{{0,3}})?" for layer in CODES)
 )
 
@@ -129,7 +129,11 @@ def read_record(response: object) -> Record:
     if isinstance(response, str) and (record := _clean_record(response.lower())):
         return record
     text = spelled(response)
-    return _clean_record(text) or read_final(plain(text), _weighed)
+    return _clean_record(text) or read_final(plain(text), _stated)
+
+
+def _stated(text: str, marked: bool) -> Record:
+    return _clean_record(text) or _weighed(text, marked)
 
 
 def _clean_record(text: str) -> Record:

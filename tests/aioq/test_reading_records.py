@@ -6,7 +6,6 @@ import random
 import pytest
 
 from aioq.reading.records import _clean_record, _weighed
-from aioq.reading.text import plain, read_final
 from aioq.scoring import DEFAULT_LAYER_WEIGHTS, Key, score_answer
 from aioq.vocabulary import ANSWER_FORMATS, CODES, MEANINGS, NAMES, vocabulary_document
 
@@ -309,5 +308,5 @@ def test_the_shortcut_for_a_bare_record_reads_what_full_weighing_reads():
         layers = [layer for layer in CODES if rng.random() < 0.8] or ["v"]
         chains = [rng.choice(["<", " < "]).join(rng.choices(CODES[layer], k=rng.randint(1, 5))) for layer in layers]
         record = rng.choice([" | ", "\n", "|"]).join(map("{}:{}".format, layers, chains))
-        text = (rng.choice(["", "Answer: ", "Final answer: "]) + rng.choice(["", "C:MED/IXi | "]) + record).lower()
-        assert _clean_record(text) == read_final(plain(text), _weighed), text
+        text = (rng.choice(["", "C:MED/IXi | "]) + record).lower()
+        assert _clean_record(text) == _weighed(text, False) == _weighed(text, True), text
