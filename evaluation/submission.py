@@ -88,6 +88,7 @@ def _publish(bodies: list[dict[str, Any]]) -> list[tuple[Record, Marked]]:
             for submission, record in zip(submissions, records, strict=True):
                 submission.record_id = record.pk
             insert(submissions)
+            _publish_with_others.pass_turn()
     except IntegrityError as error:
         # Another submission won, which this raises; or else the random report id was taken.
         _open_attempts(tokens)

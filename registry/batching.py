@@ -4,7 +4,7 @@ Python is also quicker over several jobs in one thread than over one job in each
 """
 
 from collections.abc import Callable, Sequence
-from threading import Lock
+from threading import Lock, get_ident
 from typing import Generic, TypeVar
 
 from django.db import InterfaceError, OperationalError
@@ -17,7 +17,7 @@ class _Call(Generic[Job, Outcome]):
     outcome: Outcome
 
     def __init__(self, job: Job) -> None:
-        self.job, self.done = job, False
+        self.job, self.thread, self.done = job, get_ident(), False
         self.error: BaseException | None = None
         # Its thread sleeps on this until the job is settled, or it is that thread's turn to write.
         self.asleep = Lock()
@@ -33,31 +33,41 @@ class Batched(Generic[Job, Outcome]):
 
     def __init__(self, write: Callable[[list[Job]], Sequence[Outcome]]) -> None:
         self.write = write
-        self.lock, self.writing = Lock(), False
+        self.lock = Lock()
+        self.writer: _Call[Job, Outcome] | None = None
         self.waiting: list[_Call[Job, Outcome]] = []
 
     def __call__(self, job: Job) -> Outcome:
         call: _Call[Job, Outcome] = _Call(job)
         with self.lock:
             self.waiting.append(call)
-            busy, self.writing = self.writing, True
-        if busy:
-            call.asleep.acquire()
+            if not self.writer:
+                self._choose_writer()
+        call.asleep.acquire()
         if not call.done:
             self._take_turn()
         if call.error:
             raise call.error
         return call.outcome
 
+    def pass_turn(self) -> None:
+        """Lets the next batch begin, if it is this thread's turn. `write` may call it before it waits for the disk."""
+        with self.lock:
+            if self.writer and self.writer.thread == get_ident():
+                self._choose_writer()
+
+    def _choose_writer(self) -> None:
+        self.writer = self.waiting[0] if self.waiting else None
+        if self.writer:
+            self.writer.asleep.release()
+
     def _take_turn(self) -> None:
         with self.lock:
             batch, self.waiting = self.waiting, []
         self._settle(batch)
-        with self.lock:
-            successor = self.waiting[:1]
-            self.writing = bool(successor)
-        # The first of the batch is this thread's own.
-        for call in successor + batch[1:]:
+        self.pass_turn()
+        # The first is this thread's own.
+        for call in batch[1:]:
             call.asleep.release()
 
     def _settle(self, batch: list[_Call[Job, Outcome]]) -> None:

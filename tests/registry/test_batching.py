@@ -41,3 +41,22 @@ def test_jobs_that_wait_share_the_next_write():
 )
 def test_a_conflict_fails_its_own_job_and_an_outage_fails_all(failure, failed):
     assert run_while_a_write_is_slow(failure)[1] == failed
+
+
+def test_a_write_that_passes_its_turn_lets_the_next_begin_but_returns_only_when_it_ends():
+    passed, release = Event(), Event()
+
+    def write(jobs):
+        if jobs == ["slow"]:
+            batched.pass_turn()
+            passed.set()
+            release.wait(10)
+        return jobs
+
+    batched = Batched(write)
+    with ThreadPoolExecutor(1) as pool:
+        slow = pool.submit(batched, "slow")
+        passed.wait(10)
+        assert (batched("quick"), slow.done()) == ("quick", False)
+        release.set()
+    assert (slow.result(), batched("later")) == ("slow", "later")
