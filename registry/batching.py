@@ -11,6 +11,7 @@ from django.db import InterfaceError, OperationalError
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
+_OUTAGE = (OperationalError, InterfaceError)
 
 
 class _Call(Generic[Job, Outcome]):
@@ -53,8 +54,11 @@ class Batched(Generic[Job, Outcome]):
     def pass_turn(self) -> None:
         """Lets the next batch begin, if it is this thread's turn. `write` may call it before it waits for the disk."""
         with self.lock:
-            if self.writer and self.writer.thread == get_ident():
+            if self._is_writer():
                 self._choose_writer()
+
+    def _is_writer(self) -> bool:
+        return self.writer is not None and self.writer.thread == get_ident()
 
     def _choose_writer(self) -> None:
         self.writer = self.waiting[0] if self.waiting else None
@@ -65,7 +69,14 @@ class Batched(Generic[Job, Outcome]):
         with self.lock:
             batch, self.waiting = self.waiting, []
         self._settle(batch)
-        self.pass_turn()
+        with self.lock:
+            if self._is_writer():
+                if isinstance(error := batch[0].error, _OUTAGE):
+                    # Those in line have been waiting for the same database. A turn would double their wait.
+                    for call in self.waiting:
+                        call.error, call.done = error, True
+                    batch, self.waiting = batch + self.waiting, []
+                self._choose_writer()
         # The first is this thread's own.
         for call in batch[1:]:
             call.asleep.release()
@@ -76,7 +87,7 @@ class Batched(Generic[Job, Outcome]):
                 call.outcome = outcome
         except BaseException as error:
             for call in batch:
-                if len(batch) > 1 and not isinstance(error, OperationalError | InterfaceError):
+                if len(batch) > 1 and not isinstance(error, _OUTAGE):
                     # One job is at fault, and must not fail the others.
                     self._settle([call])
                 else:

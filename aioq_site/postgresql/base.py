@@ -66,6 +66,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
         super().init_connection_state()
 
     def preparing_cursor(self: Any) -> CursorWrapper:
+        if self.queries_logged:
+            # Django cannot show the text of a prepared statement.
+            return self.cursor()
         self.close_if_health_check_failed()
         self.ensure_connection()
         with self.wrap_database_errors:

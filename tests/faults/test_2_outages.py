@@ -70,7 +70,7 @@ def test_postgresql_stopped_then_started(cluster, measured):
 
 
 def test_postgresql_silent_then_back(cluster, measured):
-    measured(through_an_outage(cluster, frozen_postgresql(cluster), lambda: None, within=12))
+    measured(through_an_outage(cluster, frozen_postgresql(cluster), lambda: None, within=8))
 
 
 def test_redis_stopped_then_started(cluster, measured):

@@ -8,14 +8,14 @@ from benchmarks.services import wait_until
 from registry.batching import Batched
 
 
-def run_while_a_write_is_slow(failure):
-    """Job 0 is being written while jobs 1 to 4 arrive. Any write that holds job 3 fails."""
+def run_while_a_write_is_slow(failure, faulty=3):
+    """Job 0 is being written while jobs 1 to 4 arrive. Any write that holds the faulty job fails."""
     release, attempts = Event(), []
 
     def write(jobs):
         attempts.append(sorted(jobs))
         release.wait()
-        if failure and 3 in jobs:
+        if failure and faulty in jobs:
             raise failure
         return [-job for job in jobs]
 
@@ -41,6 +41,10 @@ def test_jobs_that_wait_share_the_next_write():
 )
 def test_a_conflict_fails_its_own_job_and_an_outage_fails_all(failure, failed):
     assert run_while_a_write_is_slow(failure)[1] == failed
+
+
+def test_an_outage_fails_those_in_line_at_once_but_no_later_job():
+    assert run_while_a_write_is_slow(OperationalError(), faulty=0) == ([[0], [9]], [0, 1, 2, 3, 4])
 
 
 def test_a_write_that_passes_its_turn_lets_the_next_begin_but_returns_only_when_it_ends():
