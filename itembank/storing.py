@@ -63,7 +63,8 @@ def store_items(items: dict[str, BankItem], *, retired: bool = False) -> tuple[C
 
 def _borrowed_salts(items: Collection[BankItem]) -> dict[str, list[Problem]]:
     # A copied item brings its salt along, and a salt is published when its first owner retires.
-    owners = dict(Variant.objects.filter(salt__in=[item.salt for item in items]).values_list("salt", "bank_id"))
+    # All are read, since a file may hold more salts than SQLite takes in one query.
+    owners = dict(Variant.objects.values_list("salt", "bank_id")) if items else {}
     return {
         item.bank_id: [Problem("salt", f"belongs to {owners[item.salt]}; leave it out for a new one")]
         for item in items
