@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import Any
 
 from aioq.reading.mentions import END, LETTER, OR, START, Mention, mentions
-from aioq.reading.stances import Stance, is_refused, is_remark, stance_on
+from aioq.reading.stances import Stance, is_for_a_case, is_refused, is_remark, stance_on
 from aioq.reading.structured import spelled
 from aioq.reading.text import folded, plain, read_final
 
@@ -21,6 +21,7 @@ _AS_A_WORD = (
     r"|due|in|on|at|by|if|so|then|though|although|which|this|the|maybe|perhaps|wins|best \w+s"
     r"|(?:would|could|might|may|should) (?:be|also)|[b-h])(?![\w-]))[a-z0-9]|(?<=é a) \w"
 )
+_DECISIVE = (Stance.CHOSEN, Stance.ALONE, Stance.FAVOURED)
 _UNDER_DISCUSSION = re.compile(r"\?|, (?:which|while|(?:al)?though)\b")  # "B, which is slow, …"
 
 
@@ -90,9 +91,11 @@ class Options:
         stances = [stance_on(mention) for mention in found]
         listed = set(self._walk_through(ids, stances))
         having: dict[Stance, set[str]] = defaultdict(set)
-        for index, stance in enumerate(stances):
-            if index not in listed:
+        decided = False
+        for index, (mention, stance) in enumerate(zip(found, stances, strict=True)):
+            if index not in listed and not (decided and is_for_a_case(mention)):
                 having[stance] |= ids[index]
+                decided = decided or stance in _DECISIVE or (stance is Stance.HEADING and not is_remark(mention))
 
         first = found[0]
         opening: set[str] = set()
@@ -106,7 +109,10 @@ class Options:
         stated = opening and (first.after.startswith(".") or _TEXT_OF in first.text) and not is_remark(first)
         plainest = having[Stance.CHOSEN] | having[Stance.ALONE]
         firm = plainest or (opening if stated else having[Stance.FAVOURED] or opening)
-        return firm, having[Stance.IMPLIED] or having[Stance.HEADING], having[Stance.HEDGE]
+        faint = having[Stance.IMPLIED] or having[Stance.HEADING]
+        if having[Stance.HEDGE]:
+            faint = faint or having[Stance.CONCEDED]
+        return firm, faint, having[Stance.HEDGE]
 
     def _walk_through(self, ids: list[set[str]], stances: list[Stance]) -> Iterable[int]:
         """The places where the options are only being listed, or gone through in turn."""

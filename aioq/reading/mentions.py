@@ -151,9 +151,14 @@ def is_supposed(before: str, after: str) -> bool:
     return bool(_ENTERTAINED.search(clause(before)) or (_ARGUABLE.search(before) and _TAKEN_BACK.match(after)))
 
 
+def is_conceded(before: str, after: str) -> bool:
+    """Whether the mention is accepted on the way to something else, as in "while C is acceptable, …"."""
+    return bool(_CONCEDING.search(before) and _MAIN_CLAUSE.match(after) and _HEDGED_AFTER.match(after))
+
+
 def is_hedge(before: str, after: str) -> bool:
     """Whether the mention is offered beside another, as in "or maybe C" and "C would also work"."""
-    if is_supposed(before, after) or (_CONCEDING.search(before) and _MAIN_CLAUSE.match(after)):
+    if is_supposed(before, after) or is_conceded(before, after):
         return False
     offered = _HEDGED_BEFORE.search(before[-50:]) or _LEFT_OPEN.search(before)
     return bool((offered and not _REMARK.match(after)) or _HEDGED_AFTER.match(after))

@@ -3,7 +3,7 @@
 import re
 from enum import Enum, auto
 
-from aioq.reading.mentions import BULLET, FAULT, Mention, clause, is_hedge, is_rejected, is_supposed
+from aioq.reading.mentions import BULLET, FAULT, Mention, clause, is_conceded, is_hedge, is_rejected, is_supposed
 
 
 class Stance(Enum):
@@ -13,6 +13,7 @@ class Stance(Enum):
     IMPLIED = auto()  # "managers pick B", "the remaining option is B"
     HEADING = auto()  # "B) because…", which may only introduce a comment on B
     HEDGE = auto()  # "or maybe C"
+    CONCEDED = auto()  # "while B is acceptable, C…", which stands if C is no more than that
     NONE = auto()  # mentioned, or rejected
 
 
@@ -97,6 +98,11 @@ _SUPPOSED = re.compile(
     r"|popular|common|first|last) (?:option|choice|answer)\b[^,]*$"
     r"|\b(?:annex|section|article|paragraph|point|part) \($"
 )
+_IN_A_CASE = re.compile(
+    r"(?:\n|[.!?;] |\bbut |\bthough )(?:(?:in|for|under|with|at) (?!.*\b(?:this|these|such|here|like)\b)"
+    r"(?:an?|(?:an)?other|different|some|less|lower|more)\b[\w' -]{3,50}|elsewhere),? (?:\(|i |i'd |we )?[\w ]{0,20}$"
+)
+_WOULD = re.compile(r"\b(?:would|could|might|may)\b|'d\b")
 # A letter straight after a noun is part of a name, as in "vitamin C". These words are not such nouns.
 _AFTER_NOUN = re.compile(
     r"(?P<opening>(?:\n|[.!?:;] ))?\b(?!(?:\w+ly|and|but|yet|or|so|that|then|thus|hence|therefore|because|since|as"
@@ -113,6 +119,7 @@ _REASON = re.compile(r"[ )\],.-]{0,4}(?:because|since|as|over|rather than|instea
 _CONDITION = re.compile(r"[ )\]]{0,3}(?:if|unless)\b")
 _HEADING = re.compile(r"[)\]]| ?[-.,:;(|?!]")
 _PREDICATE = re.compile(r"[)\]]? (?:\w+s|\w+ly|\w+n't|[cw]ould|should|might|may|must|can|cannot|will|just|also)\b")
+_BELITTLED = re.compile(r"[)\]]?\. (?:this|that|it)(?: option)? (?:would )?(?:only|merely) ")
 _CAPTION = re.compile(rf"(?!{_PREDICATE.pattern}| \w+ (?:is|does|would)\b) [^.\n]*[.\n]")  # "B stop the rollout"
 # "B is not perfect, but it is the best option".
 _REDEEMED = re.compile(
@@ -136,7 +143,13 @@ def is_refused(mention: Mention) -> bool:
 
 def is_remark(mention: Mention) -> bool:
     """Whether the words after the option are about it, as in "B) would be slow"."""
-    return bool(_PREDICATE.match(mention.after) or _CRITICISED.match(mention.after))
+    return bool(_PREDICATE.match(mention.after) or _CRITICISED.match(mention.after) or _BELITTLED.match(mention.after))
+
+
+def is_for_a_case(mention: Mention) -> bool:
+    """As in "in a low-risk setting, C would be fine". After a choice, that is some other case."""
+    case = _IN_A_CASE.search(mention.before)
+    return bool(case and _WOULD.search(case[0] + mention.after[:12]))
 
 
 def _is_in_a_name(before: str, after: str) -> bool:
@@ -151,6 +164,8 @@ def stance_on(mention: Mention) -> Stance:
     is_letter = len(text) == 1
     if is_refused(mention) or (is_letter and _is_in_a_name(before, after)):
         return Stance.NONE
+    if is_conceded(before, after) and after.endswith(", "):
+        return Stance.CONCEDED
     start = _SENTENCE_START.search(before)
     if is_hedge(before, after) or (_CONDITION.match(after) and (start or before.endswith((", ", "and ")))):
         return Stance.HEDGE
