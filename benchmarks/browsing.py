@@ -4,7 +4,7 @@ import base64
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -14,7 +14,7 @@ import psycopg
 
 from benchmarks.servers import PEERS, PLAIN, Deployment, http_server, stock_drf, worker_memory
 from benchmarks.synthetic import BUSY_OPERATOR, RARE_PACK, SEARCHES
-from benchmarks.timing import latencies, latency, verdict
+from benchmarks.timing import Work, fetching, in_turns, verdict
 
 PEER_HEADER = ("Shape", "aioq API", "aioq page", "DRF", "Datasette JSON", "Datasette page", "Goal", "API", "Page")
 GROWTH_HEADER = ("Page", "Small", "Large", "Ratio", "Goal: 1.5")
@@ -108,7 +108,7 @@ def beside_peers(site: Deployment) -> Iterator[tuple[object, ...]]:
             # The peers' statuses are a copy, and reports go on ageing.
             if len(found) > 1 and name != "status=outdated":
                 raise RuntimeError(f"{name}: the three servers gave different rows.")
-            api, page, *peers = latencies(client, urls)
+            api, page, *peers = in_turns([fetching(client, url) for url in urls])
             goal = 10.0 if min(peers) < 10 else min(peers) / 2
             yield name, api, page, *peers, goal, verdict(api <= goal), verdict(page <= goal)
 
@@ -125,7 +125,8 @@ def signed_in(site: Deployment) -> dict[str, str]:
     return {"sessionid": site.manage("shell", "-v0", "-c", SIGN_IN).strip()}
 
 
-def _page_times(site: Deployment) -> dict[str, float]:
+@contextmanager
+def _pages(site: Deployment) -> Iterator[dict[str, Work]]:
     cert_id = _middle(flatten(site))[1]
     session = signed_in(site)
     public = {
@@ -141,18 +142,19 @@ def _page_times(site: Deployment) -> dict[str, float]:
         "Admin: records": "/admin/registry/record/",
         "Admin: attempts": "/admin/evaluation/attempt/",
     }
-    times: dict[str, float] = {}
-    with site.serving() as ours:
-        for pages, cookies in ((public, None), (private, session)):
-            with httpx.Client(base_url=ours.url, cookies=cookies, timeout=120) as client:
-                times |= {name: latency(client, path) for name, path in pages.items()}
-    return times
+    with (
+        site.serving() as ours,
+        httpx.Client(base_url=ours.url, timeout=120) as visitor,
+        httpx.Client(base_url=ours.url, timeout=120, cookies=session) as staff,
+    ):
+        yield {name: fetching(staff if name in private else visitor, path) for name, path in (public | private).items()}
 
 
 def growth(small: Deployment, large: Deployment) -> Iterator[tuple[object, ...]]:
-    before, after = _page_times(small), _page_times(large)
-    for name, ms in before.items():
-        yield name, ms, after[name], after[name] / ms, verdict(after[name] <= 1.5 * ms)
+    with _pages(small) as of_small, _pages(large) as of_large:
+        for name in of_small:
+            before, after = in_turns([of_small[name], of_large[name]])
+            yield name, before, after, after / before, verdict(after <= 1.5 * before)
 
 
 def exports(site: Deployment) -> Iterator[tuple[object, ...]]:

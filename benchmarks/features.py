@@ -2,7 +2,8 @@
 
 import json
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,12 @@ import httpx
 
 from benchmarks.browsing import signed_in
 from benchmarks.servers import OURS, PLAIN, ROOT, Deployment
-from benchmarks.timing import latency, run, seconds
+from benchmarks.timing import RUNS, Work, fetching, in_turns, run
 from benchmarks.writes import identity, submission
 
 HEADER = ("Feature, ms", "1,000 variants", "10,000 variants", "Ratio")
+# More than the timing of both doors uses.
+SUBMISSIONS = 100
 STARTER = ROOT / "itembank/starter"
 MCP = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": "2025-06-18"}
 READS = (
@@ -47,10 +50,10 @@ def _bank(folder: Path, count: int) -> Path:
     return folder
 
 
-def _commands(site: Deployment, count: int) -> Iterator[tuple[str, float]]:
+def _commands(site: Deployment, count: int) -> dict[str, Work]:
     bank, ids = _bank(site.folder / "bank", count), (f"v-{number}" for number in range(count))
     site.manage("createsuperuser", "--noinput", "--email", "busy@example.org")
-    commands: dict[str, Callable[[], object]] = {
+    commands: dict[str, Work] = {
         "import_bank --dry-run": lambda: site.manage("import_bank", bank, "--publish", "--dry-run"),
         "import_bank, repeated": lambda: site.manage("import_bank", bank, "--publish"),
         "publish_epoch": lambda: site.manage("publish_epoch", "eu-ai-act"),
@@ -58,11 +61,11 @@ def _commands(site: Deployment, count: int) -> Iterator[tuple[str, float]]:
         "rotate_pools": lambda: site.manage("rotate_pools"),
         "export_bank": lambda: site.manage("export_bank", "eu-ai-act", site.folder / "export"),
     }
-    for name, command in commands.items():
-        yield f"`{name}`", 1000 * seconds(command)
+    return {f"`{name}`": command for name, command in commands.items()}
 
 
-def _requests(site: Deployment) -> Iterator[tuple[str, float]]:
+@contextmanager
+def _requests(site: Deployment) -> Iterator[dict[str, Work]]:
     rng, cookies = random.Random(), signed_in(site)
     with site.serving() as registry, httpx.Client(base_url=registry.url, cookies=cookies, timeout=120) as client:
 
@@ -73,10 +76,10 @@ def _requests(site: Deployment) -> Iterator[tuple[str, float]]:
         def start() -> dict[str, Any]:
             return client.post("/api/eval/attempt", json=identity(rng)).json()
 
-        bodies = [submission(rng, start()) for _ in range(23)]
+        bodies = [submission(rng, start()) for _ in range(SUBMISSIONS)]
         cert_id = client.post("/api/eval/submit", json=bodies.pop()).json()["scoreReport"]["certId"]
         who = {"modelName": "m", "modelVersion": "1", "operatorName": "o", "operatorEmail": "o@example.org"}
-        calls: dict[str, Callable[[], object]] = {
+        calls: dict[str, Work] = {
             "HTTP attempt": start,
             "HTTP submit": lambda: client.post("/api/eval/submit", json=bodies.pop()).raise_for_status(),
             "MCP attempt": lambda: tool("start_eval_attempt", who)["attemptId"],
@@ -84,13 +87,16 @@ def _requests(site: Deployment) -> Iterator[tuple[str, float]]:
             "MCP verify": lambda: tool("verify_certification", {"certId": cert_id})["verification"],
             "`aioq verify`": lambda: run([OURS / "aioq", "verify", cert_id, "--server", registry.url], env=PLAIN),
         }
-        for name, call in calls.items():
-            yield name, 1000 * seconds(call, 11)
-        for path in READS:
-            yield f"`{path}`", latency(client, path)
+        yield calls | {f"`{path}`": fetching(client, path) for path in READS}
+
+
+def _rows(usual: dict[str, Work], tenfold: dict[str, Work], rounds: int) -> Iterator[tuple[object, ...]]:
+    for name in usual:
+        before, after = in_turns([usual[name], tenfold[name]], rounds)
+        yield name, before, after, after / before
 
 
 def measure(usual: Deployment, tenfold: Deployment) -> Iterator[tuple[object, ...]]:
-    before, after = (dict([*_commands(s, n), *_requests(s)]) for s, n in ((usual, 1000), (tenfold, 10_000)))
-    for name, ms in before.items():
-        yield name, ms, after[name], after[name] / ms
+    yield from _rows(_commands(usual, 1000), _commands(tenfold, 10_000), RUNS)
+    with _requests(usual) as of_usual, _requests(tenfold) as of_tenfold:
+        yield from _rows(of_usual, of_tenfold, 9)

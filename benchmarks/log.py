@@ -1,5 +1,6 @@
 """The log's costs as it grows, and an audit's."""
 
+import statistics
 import subprocess
 import time
 from collections.abc import Iterator
@@ -34,9 +35,10 @@ print(json.dumps({name: 1000 * seconds(each, 301) for name, each in work.items()
 
 
 def growth(small: Deployment, large: Deployment) -> Iterator[tuple[object, ...]]:
-    before, after = (orjson.loads(site.manage("shell", "-v0", "-c", TIMED)) for site in (small, large))
-    for name, ms in before.items():
-        yield name, ms, after[name], after[name] / ms, verdict(after[name] <= 2 * ms)
+    turns = [[orjson.loads(site.manage("shell", "-v0", "-c", TIMED)) for site in (small, large)] for _ in range(5)]
+    for name in turns[0][0]:
+        before, after = (statistics.median(times[name] for times in of_site) for of_site in zip(*turns, strict=True))
+        yield name, before, after, after / before, verdict(after <= 2 * before)
 
 
 def audit(site: Deployment, records: int) -> Iterator[tuple[object, ...]]:

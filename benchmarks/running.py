@@ -10,7 +10,7 @@ import httpx
 
 from aioq.runner.prompts import build_prompt
 from benchmarks.servers import OURS, PEERS, PLAIN, ROOT, Deployment, http_server
-from benchmarks.timing import run, seconds, verdict
+from benchmarks.timing import RUNS, in_turns, run, seconds, verdict
 from benchmarks.writes import identity
 
 HEADER = ("Work", "Seconds", "Inspect AI", "Goal", "")
@@ -32,7 +32,8 @@ def measure(site: Deployment) -> Iterator[tuple[object, ...]]:
                 theirs = f"eval benchmarks/peers/inspect_task.py -T prompts={prompts} --model openai-api/bench/fixed "
                 theirs += f"--max-connections 8 --display none --no-log-realtime --log-dir {site.folder}/inspect"
                 keys = PLAIN | {"BENCH_API_KEY": "none", "BENCH_BASE_URL": f"{endpoint.url}/v1"}
-                took = seconds(partial(run, [OURS / "aioq", *ours.split()], cwd=site.folder, env=PLAIN))
-                peer = seconds(partial(run, [PEERS / "inspect", *theirs.split()], cwd=ROOT, env=keys))
+                measure = partial(run, [OURS / "aioq", *ours.split()], cwd=site.folder, env=PLAIN)
+                inspect = partial(run, [PEERS / "inspect", *theirs.split()], cwd=ROOT, env=keys)
+                took, peer = (ms / 1000 for ms in in_turns([measure, inspect], RUNS))
                 goal = 7.5 if delay else peer / 2
                 yield f"36 items, {delay} s an answer, 8 at a time", took, peer, goal, verdict(took <= goal)

@@ -6,7 +6,6 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -14,9 +13,10 @@ import httpx
 
 RUNS = 3
 CONNECTIONS = 16
+Work = Callable[[], object]
 
 
-def seconds(work: Callable[[], object], runs: int = RUNS) -> float:
+def seconds(work: Work, runs: int = RUNS) -> float:
     """The median."""
     times = []
     for _ in range(runs):
@@ -32,24 +32,18 @@ def run(command: Sequence[Any], **options: Any) -> None:
         raise RuntimeError(f"{command} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
 
 
-def latency(client: httpx.Client, url: str, method: str = "GET", **options: Any) -> float:
-    """The median in ms, after one request to warm up: of 31 requests, or of 5 if they are slow."""
+def in_turns(works: Sequence[Work], rounds: int = 9) -> list[float]:
+    """Medians in ms. The works take turns, so that a slow spell of the machine falls on all alike.
 
-    def fetch() -> None:
-        client.request(method, url, **options).raise_for_status()
+    After two runs to warm up, each runs once a round, or five times if it is quick.
+    """
+    runs = [5 if seconds(work, 2) < 0.1 else 1 for work in works]
+    times = [list(map(seconds, works, runs)) for _ in range(rounds)]
+    return [1000 * statistics.median(each) for each in zip(*times, strict=True)]
 
-    return 1000 * seconds(fetch, 31 if seconds(fetch, 1) < 0.1 else 5)
 
-
-def latencies(client: httpx.Client, urls: Sequence[str]) -> list[float]:
-    """Medians in ms. The addresses take turns, so that a slow spell of the machine falls on all alike."""
-
-    def fetch(url: str) -> None:
-        client.get(url).raise_for_status()
-
-    runs = {url: 5 if seconds(partial(fetch, url), 2) < 0.1 else 1 for url in urls}
-    rounds = [[seconds(partial(fetch, url), runs[url]) for url in urls] for _ in range(9)]
-    return [1000 * statistics.median(times) for times in zip(*rounds, strict=True)]
+def fetching(client: httpx.Client, url: str) -> Work:
+    return lambda: client.get(url).raise_for_status()
 
 
 def throughput(url: str, bodies: Sequence[bytes]) -> tuple[float, list[bytes]]:
