@@ -73,7 +73,7 @@ def _store(batch: list[tuple[Document, datetime]]) -> None:
             report |= ledger.signer.signature_fields(message)
             records.append(logged_record(ledger, report, message, issued, issued + CURRENCY))
         assert signature_fault(report, {ledger.signer.public.kid: ledger.signer.public}) is None
-        store(records)
+        store(ledger, records)
     withdraw_record(records[0].cert_id, "Synthetic.", "benchmark")
 
 

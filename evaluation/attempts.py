@@ -19,7 +19,7 @@ from itembank.models import PER_PROVISION, Pack
 from operators.models import User
 from registry.batching import Batched
 from registry.links import public_url
-from registry.prepared import Blank, Prepared, insert
+from registry.prepared import Blank, Prepared, inserts, write
 from registry.validation import INVALID, check
 
 # A pack's epoch and the reference revision, read at one moment.
@@ -83,7 +83,7 @@ def _draw_and_store(jobs: list[tuple[str, Attempt]]) -> list[Bank]:
         bank, attempt.reference_sha256 = newest[pack]
         attempt.epoch_id, attempt.created_at = bank.epoch.pk, now
         attempt.served = " ".join(draw(_strata(bank), attempt.seed))
-    insert(attempts)
+    write(*inserts(attempts))
     return [newest[pack][0] for pack in packs]
 
 

@@ -22,9 +22,10 @@ from operators.credentials import trust_level
 from registry.batching import Batched
 from registry.documents import hidden_document, signature_holds, verification
 from registry.issuing import issue_reports
+from registry.ledger import locked_ledger
 from registry.links import record_url
 from registry.models import Record
-from registry.prepared import Keys, Prepared, columns, insert
+from registry.prepared import Keys, Prepared, columns, inserts
 from registry.validation import INVALID, check
 
 Paper = dict[str, Question]
@@ -84,10 +85,11 @@ def _publish(bodies: list[dict[str, Any]]) -> list[tuple[Record, Marked]]:
     submissions = list(map(_unsaved, attempts, bodies, papers))
     try:
         with transaction.atomic():
-            records = issue_reports(reports)
-            for submission, record in zip(submissions, records, strict=True):
-                submission.record_id = record.pk
-            insert(submissions)
+            with locked_ledger() as ledger:
+                records = issue_reports(ledger, reports)
+                for submission, record in zip(submissions, records, strict=True):
+                    submission.record_id = record.pk
+                ledger.writes += inserts(submissions)
             _publish_with_others.pass_turn()
     except IntegrityError as error:
         # Another submission won, which this raises; or else the random report id was taken.

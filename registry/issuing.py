@@ -8,32 +8,31 @@ from django.conf import settings
 
 from aioq import records
 from aioq.canonical import Document, jcs, sha256_hex, timestamp
-from registry.ledger import Ledger, locked_ledger
+from registry.ledger import Ledger
 from registry.links import public_url
 from registry.models import CURRENCY, Leaf, Name, Record, Suffix, position
-from registry.prepared import Keys, Prepared, insert
+from registry.prepared import Keys, Prepared, inserts
 
 CROCKFORD = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 _KNOWN_NAMES = Prepared(lambda: Name.objects.filter(pk__in=Keys("keys")).values_list("pk"))
 
 
-def issue_reports(measurements: Sequence[Document]) -> list[Record]:
-    """Signs what was measured. The caller's transaction decides whether it stays."""
-    with locked_ledger() as ledger:
-        issued_at = ledger.now.replace(microsecond=ledger.now.microsecond // 1000 * 1000)
-        until = issued_at + CURRENCY
-        issue = {
-            "documentType": records.REPORT,
-            "issuer": {"name": settings.AIOQ_ISSUER_NAME, "url": public_url()},
-            "issuedAt": timestamp(issued_at),
-            "currentUntil": timestamp(until),
-        }
-        new_records = []
-        for measurement in measurements:
-            message = jcs(report := {"certId": _new_id(), **measurement, **issue})
-            report |= ledger.signer.signature_fields(message)
-            new_records.append(logged_record(ledger, report, message, issued_at, until))
-        store(new_records)
+def issue_reports(ledger: Ledger, measurements: Sequence[Document]) -> list[Record]:
+    """Signs what was measured."""
+    issued_at = ledger.now.replace(microsecond=ledger.now.microsecond // 1000 * 1000)
+    until = issued_at + CURRENCY
+    issue = {
+        "documentType": records.REPORT,
+        "issuer": {"name": settings.AIOQ_ISSUER_NAME, "url": public_url()},
+        "issuedAt": timestamp(issued_at),
+        "currentUntil": timestamp(until),
+    }
+    new_records = []
+    for measurement in measurements:
+        message = jcs(report := {"certId": _new_id(), **measurement, **issue})
+        report |= ledger.signer.signature_fields(message)
+        new_records.append(logged_record(ledger, report, message, issued_at, until))
+    store(ledger, new_records)
     return new_records
 
 
@@ -64,13 +63,13 @@ def logged_record(
     )
 
 
-def store(new_records: list[Record]) -> None:
-    """Call it under the log's lock, so that no name is added twice."""
+def store(ledger: Ledger, new_records: list[Record]) -> None:
+    """Once for each hold of the log's lock, which is what keeps a name from being added twice."""
     names: dict[int, str] = {}
     for record in new_records:
         names[record.model_key], names[record.operator_key] = record.names.split("\n")
     for (known,) in _KNOWN_NAMES(keys=list(names)):
         del names[known]
-    insert(new_names := [Name(key, folded) for key, folded in names.items()])
-    insert([suffix for name in new_names for suffix in Suffix.of(name)])
-    insert(new_records)
+    new_names = [Name(key, folded) for key, folded in names.items()]
+    for rows in (new_names, [suffix for name in new_names for suffix in Suffix.of(name)], new_records):
+        ledger.writes += inserts(rows)

@@ -17,7 +17,7 @@ from aioq.signatures import Signer, b64url
 from operators import events
 from registry.keyring import generate_signer, held_signers
 from registry.models import Leaf, LogHead, SigningKey
-from registry.prepared import Prepared, columns, execute, insert
+from registry.prepared import Prepared, Statement, columns, inserts, write
 
 _LOCK_HEAD = Prepared(lambda: LogHead.objects.select_for_update().values_list(*columns(LogHead)))
 _ADVANCE_HEAD = f"UPDATE {LogHead._meta.db_table} SET size = %s, peaks = %s"
@@ -34,6 +34,8 @@ class Ledger:
         self.now = timezone.now()
         self.logged_at = timestamp(self.now)
         self.new_leaves: list[Leaf] = []
+        # The facts' own rows, which are written along with their leaves.
+        self.writes: list[Statement] = []
 
     @cached_property
     def signer(self) -> Signer:
@@ -59,8 +61,8 @@ def locked_ledger() -> Iterator[Ledger]:
         ledger = Ledger(_locked_head())
         yield ledger
         if ledger.new_leaves:
-            insert(ledger.new_leaves)
-            execute(_ADVANCE_HEAD, [ledger.tree.size, b"".join(ledger.tree.peaks)])
+            head = [ledger.tree.size, b"".join(ledger.tree.peaks)]
+            write(*ledger.writes, *inserts(ledger.new_leaves), (_ADVANCE_HEAD, head))
 
 
 def _locked_head() -> LogHead:

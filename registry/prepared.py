@@ -3,7 +3,7 @@
 The ORM takes several times longer to build one of them than the database takes to run it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from functools import cache, cached_property
 from typing import Any, Literal, TypeVar
@@ -13,6 +13,9 @@ from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Expression, Field, Model, QuerySet
 
 M = TypeVar("M", bound=Model)
+Statement = tuple[str, Sequence[Any]]
+# Those of a submission. More would come in too many combinations to be worth preparing.
+_STATEMENTS_A_TRIP = 4
 # SQLite may take no more than 999 values in a statement.
 _ROWS_A_STATEMENT = 60
 # True of every field but JSONField, which no model inserted here has.
@@ -107,14 +110,24 @@ def _insert_statement(model: type[Model], with_key: bool) -> tuple[str, str, lis
     return f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ", f"({blanks})", fields
 
 
-def insert(rows: Sequence[Model]) -> None:
-    """As `bulk_create`, but it reads no generated key back, and begins no transaction."""
+def inserts(rows: Sequence[Model]) -> Iterator[Statement]:
+    """For rows of one model. No generated key is read back."""
     connection = connections[DEFAULT_DB_ALIAS]
     for start in range(0, len(rows), _ROWS_A_STATEMENT):
         chunk = rows[start : start + _ROWS_A_STATEMENT]
         head, blanks, fields = _insert_statement(type(chunk[0]), chunk[0].pk is not None)
         values = [_stored(field, getattr(row, field.attname), connection) for row in chunk for field in fields]
-        execute(head + ", ".join([blanks] * len(chunk)), values)
+        yield head + ", ".join([blanks] * len(chunk)), values
+
+
+def write(*statements: Statement) -> None:
+    """Runs writes that need no order among them: a few in one round trip, on PostgreSQL. It begins no transaction."""
+    if 1 < len(statements) <= _STATEMENTS_A_TRIP and connections[DEFAULT_DB_ALIAS].vendor == "postgresql":
+        *others, last = (text for text, _ in statements)
+        named = ", ".join(f"write{number} AS ({text})" for number, text in enumerate(others))
+        statements = ((f"WITH {named} {last}", [value for _, values in statements for value in values]),)
+    for statement in statements:
+        execute(*statement)
 
 
 def _stored(field: Field, value: Any, connection: Any) -> Any:

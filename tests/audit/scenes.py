@@ -16,7 +16,7 @@ from itembank.models import Pack
 from itembank.retirement import retire_items
 from registry.certificates import import_certificates
 from registry.issuing import issue_reports
-from registry.ledger import read_ledger
+from registry.ledger import locked_ledger, read_ledger
 from registry.models import Leaf, LogHead, Record
 from registry.withdrawal import withdraw_record
 from tests.support import LegacyIssuer
@@ -75,7 +75,8 @@ def issue_like(report, **changes):
     fields = {key: value for key, value in signed_fields(report).items() if key != "certId"}
     for key, value in changes.items():
         fields[key] = fields[key] | value if isinstance(value, dict) else value
-    return issue_reports([fields])[0].cert_id
+    with locked_ledger() as ledger:
+        return issue_reports(ledger, [fields])[0].cert_id
 
 
 def alter(cert_id, *, sign, **changes):

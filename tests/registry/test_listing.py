@@ -15,6 +15,7 @@ from aioq.records import signature_fault
 from aioq.signatures import read_key_document
 from registry.certificates import import_certificates
 from registry.issuing import issue_reports
+from registry.ledger import locked_ledger
 from registry.models import CURRENCY, Record, position, status_span
 from registry.tasks import mark_outdated
 from registry.withdrawal import withdraw_record
@@ -161,7 +162,8 @@ def test_paging_through_a_search_gives_what_a_plain_scan_gives(demo, monkeypatch
         }
         for number in range(90)
     ]
-    ids = [record.cert_id for record in issue_reports([measured | report for report in reports])]
+    with locked_ledger() as ledger:
+        ids = [record.cert_id for record in issue_reports(ledger, [measured | report for report in reports])]
     withdraw_record(ids[7], "Abuse.", "test", hide=True)
     for text, pack in product(("a", "old", "-b", "17", "2", "z", "소", long, f"{long} b"), ("", "q")):
         pages = [demo.get(PATH, q=text, pack=pack, limit=7)]
