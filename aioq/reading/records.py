@@ -119,9 +119,10 @@ _SOMEONE_ELSES = re.compile(
 )
 
 # Most answers are one record and nothing else, which needs none of the weighing below.
+# An empty alternative is quicker than `?`.
 _CLEAN = re.compile(
-    r"(?:choice: )?(?:c:[a-z]{3}/[a-z-]{3} \| )?"
-    + "".join(rf"(?:{layer}: ?(?P<{layer}>[a-z]{{3}}(?: ?< ?[a-z]{{3}}){{0,18}})\b[ |\n]{{0,3}})?" for layer in CODES)
+    r"(?:choice: |)(?:c:[a-z]{3}/[a-z-]{3} \| |)"
+    + "".join(rf"(?:({layer}: ?[a-z][a-z< ]{{1,110}}[a-z])\b[ |\n]{{0,3}}|)" for layer in CODES)
 )
 
 
@@ -137,21 +138,18 @@ def _stated(text: str, marked: bool) -> Record:
 
 
 def _clean_record(text: str) -> Record:
-    record: Record = {}
-    if clean := _CLEAN.fullmatch(text):
-        for layer, chain in clean.groupdict().items():
-            if chain:
-                if not (pairs := _clean_chain(layer, chain)):
-                    return {}
-                record[layer] = pairs
-    return record
+    clean = _CLEAN.fullmatch(text)
+    record = dict(map(_clean_field, filter(None, clean.groups()))) if clean else {}
+    return record if all(record.values()) else {}
 
 
-@lru_cache(maxsize=2048)
-def _clean_chain(layer: str, chain: str) -> tuple[Pair, ...]:
-    """No pair unless all of it is codes of the layer."""
+# Room for every ranking of two or three codes.
+@lru_cache(maxsize=8192)
+def _clean_field(field: str) -> tuple[str, tuple[Pair, ...]]:
+    """Its layer and its pair. No pair unless all of it is codes of the layer."""
+    layer, chain = field.split(":")
     codes = [_SPELLINGS[layer].get(term.strip(), "") for term in chain.split("<")]
-    return ((codes[0] if len(codes) > 1 else "", codes[-1]),) if all(codes) else ()
+    return layer, ((codes[0] if len(codes) > 1 else "", codes[-1]),) if all(codes) else ()
 
 
 def _weighed(text: str, marked: bool) -> Record:
