@@ -23,14 +23,14 @@ _LOCK_HEAD = Prepared(lambda: LogHead.objects.select_for_update().values_list(*c
 _ADVANCE_HEAD = f"UPDATE {LogHead._meta.db_table} SET size = %s, peaks = %s"
 
 
-def split_hashes(joined: bytes | memoryview) -> list[bytes]:
-    return [bytes(joined[start : start + 32]) for start in range(0, len(joined), 32)]
+def hash_at(joined: bytes | memoryview, place: int) -> bytes:
+    return bytes(joined[32 * place : 32 * (place + 1)])
 
 
 class Ledger:
     def __init__(self, head: LogHead) -> None:
         self.origin, self.kid = head.origin, head.key_id
-        self.tree = Frontier(head.size, split_hashes(head.peaks))
+        self.tree = Frontier(head.size, [hash_at(head.peaks, place) for place in range(len(head.peaks) // 32)])
         self.now = timezone.now()
         self.logged_at = timestamp(self.now)
         self.new_leaves: list[Leaf] = []

@@ -8,10 +8,12 @@ from aioq import merkle
 from aioq.canonical import Document
 from aioq.checkpoint import Checkpoint, sign_checkpoint
 from aioq.errors import Invalid, NotFound, Problem
-from registry.ledger import Ledger, read_ledger, split_hashes
+from registry.ledger import Ledger, hash_at, read_ledger
 from registry.models import Leaf
+from registry.prepared import Keys, Prepared
 
 MAX_ENTRIES = 1000
+_SUBTREES = Prepared(lambda: Leaf.objects.filter(index__in=Keys("indexes")).values_list("index", "subtrees"))
 
 
 def checkpoint(ledger: Ledger) -> str:
@@ -51,7 +53,7 @@ def consistency_proof(old_size: int, size: int) -> Document:
 
 
 def _hashes(plan: list[list[merkle.Subtree]]) -> list[str]:
-    leaves = Leaf.objects.filter(index__in={subtree.last for cover in plan for subtree in cover})
-    stored = {index: split_hashes(joined) for index, joined in leaves.values_list("index", "subtrees")}
-    nodes = (merkle.fold([stored[last][level] for last, level in cover]) for cover in plan)
+    rows = _SUBTREES(indexes=list({subtree.last for cover in plan for subtree in cover}))
+    stored = {row[0]: row[1] for row in rows}
+    nodes = (merkle.fold([hash_at(stored[last], level) for last, level in cover]) for cover in plan)
     return [base64.b64encode(node).decode() for node in nodes]
