@@ -1,14 +1,19 @@
 """The log's costs as it grows, and an audit's."""
 
+import random
 import statistics
 import subprocess
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import cycle
+from typing import Any
 
+import httpx
 import orjson
 
 from benchmarks.servers import OURS, PLAIN, Deployment, memory
-from benchmarks.timing import verdict
+from benchmarks.timing import Work, in_turns, verdict
 
 GROWTH_HEADER = ("Work, ms", "Small", "Large", "Ratio", "Goal: 2")
 AUDIT_HEADER = ("Records", "Seconds", "Peak memory, MB", "Goal: 200")
@@ -34,10 +39,40 @@ print(json.dumps({name: 1000 * seconds(each, 301) for name, each in work.items()
 """
 
 
-def growth(small: Deployment, large: Deployment) -> Iterator[tuple[object, ...]]:
+def _in_process(small: Deployment, large: Deployment) -> Iterator[tuple[str, float, float]]:
     turns = [[orjson.loads(site.manage("shell", "-v0", "-c", TIMED)) for site in (small, large)] for _ in range(5)]
     for name in turns[0][0]:
         before, after = (statistics.median(times[name] for times in of_site) for of_site in zip(*turns, strict=True))
+        yield f"{name}, in process", before, after
+
+
+@contextmanager
+def _proof_requests(site: Deployment) -> Iterator[dict[str, Work]]:
+    """Each call asks for another proof."""
+    with site.serving() as registry, httpx.Client(base_url=f"{registry.url}/api/log") as client:
+
+        def get(path: str, query: dict[str, Any]) -> httpx.Response:
+            return client.get(path, params=query).raise_for_status()
+
+        size = int(get("/checkpoint", {}).text.split("\n")[1])
+        leaves = cycle(
+            [get("/entries", {"start": at, "count": 1}).json()["entries"][0] for at in random.sample(range(size), 200)]
+        )
+        yield {
+            "Inclusion proof": lambda: get(
+                "/proof/inclusion", {"id": (leaf := next(leaves))["id"], "kind": leaf["kind"]}
+            ),
+            "Consistency proof": lambda: get("/proof/consistency", {"from": random.randrange(1, size), "to": size}),
+        }
+
+
+def growth(small: Deployment, large: Deployment) -> Iterator[tuple[object, ...]]:
+    rows = list(_in_process(small, large))
+    with _proof_requests(small) as of_small, _proof_requests(large) as of_large:
+        for name in of_small:
+            before, after = in_turns([of_small[name], of_large[name]], 31)
+            rows.append((f"{name}, over HTTP", before, after))
+    for name, before, after in rows:
         yield name, before, after, after / before, verdict(after <= 2 * before)
 
 
