@@ -14,7 +14,7 @@ import psycopg
 
 from benchmarks.servers import PEERS, PLAIN, Deployment, http_server, stock_drf, worker_memory
 from benchmarks.synthetic import BUSY_OPERATOR, RARE_PACK, SEARCHES
-from benchmarks.timing import Work, fetching, in_turns, verdict
+from benchmarks.timing import Work, fetching, in_pairs, in_turns, verdict
 
 PEER_HEADER = ("Shape", "aioq API", "aioq page", "DRF", "Datasette JSON", "Datasette page", "Goal", "API", "Page")
 GROWTH_HEADER = ("Page", "Small", "Large", "Ratio", "Goal: 1.5")
@@ -152,8 +152,7 @@ def _pages(site: Deployment) -> Iterator[dict[str, Work]]:
 
 def growth(small: Deployment, large: Deployment) -> Iterator[tuple[object, ...]]:
     with _pages(small) as of_small, _pages(large) as of_large:
-        for name in of_small:
-            before, after = in_turns([of_small[name], of_large[name]])
+        for name, before, after in in_pairs(of_small, of_large):
             yield name, before, after, after / before, verdict(after <= 1.5 * before)
 
 

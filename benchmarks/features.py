@@ -11,7 +11,7 @@ import httpx
 
 from benchmarks.browsing import signed_in
 from benchmarks.servers import OURS, PLAIN, ROOT, Deployment
-from benchmarks.timing import RUNS, Work, fetching, in_turns, run
+from benchmarks.timing import RUNS, Work, fetching, in_pairs, run
 from benchmarks.writes import identity, submission
 
 HEADER = ("Feature, ms", "1,000 variants", "10,000 variants", "Ratio")
@@ -90,13 +90,9 @@ def _requests(site: Deployment) -> Iterator[dict[str, Work]]:
         yield calls | {f"`{path}`": fetching(client, path) for path in READS}
 
 
-def _rows(usual: dict[str, Work], tenfold: dict[str, Work], rounds: int) -> Iterator[tuple[object, ...]]:
-    for name in usual:
-        before, after = in_turns([usual[name], tenfold[name]], rounds)
-        yield name, before, after, after / before
-
-
 def measure(usual: Deployment, tenfold: Deployment) -> Iterator[tuple[object, ...]]:
-    yield from _rows(_commands(usual, 1000), _commands(tenfold, 10_000), RUNS)
+    rows = list(in_pairs(_commands(usual, 1000), _commands(tenfold, 10_000), RUNS))
     with _requests(usual) as of_usual, _requests(tenfold) as of_tenfold:
-        yield from _rows(of_usual, of_tenfold, 9)
+        rows += in_pairs(of_usual, of_tenfold)
+    for name, before, after in rows:
+        yield name, before, after, after / before

@@ -13,7 +13,7 @@ import httpx
 import orjson
 
 from benchmarks.servers import OURS, PLAIN, Deployment, memory
-from benchmarks.timing import Work, in_turns, verdict
+from benchmarks.timing import Work, in_pairs, verdict
 
 GROWTH_HEADER = ("Work, ms", "Small", "Large", "Ratio", "Goal: 2")
 AUDIT_HEADER = ("Records", "Seconds", "Peak memory, MB", "Goal: 200")
@@ -58,20 +58,21 @@ def _proof_requests(site: Deployment) -> Iterator[dict[str, Work]]:
         leaves = cycle(
             [get("/entries", {"start": at, "count": 1}).json()["entries"][0] for at in random.sample(range(size), 200)]
         )
-        yield {
-            "Inclusion proof": lambda: get(
-                "/proof/inclusion", {"id": (leaf := next(leaves))["id"], "kind": leaf["kind"]}
-            ),
-            "Consistency proof": lambda: get("/proof/consistency", {"from": random.randrange(1, size), "to": size}),
-        }
+
+        def include() -> httpx.Response:
+            leaf = next(leaves)
+            return get("/proof/inclusion", {"id": leaf["id"], "kind": leaf["kind"]})
+
+        def extend() -> httpx.Response:
+            return get("/proof/consistency", {"from": random.randrange(1, size), "to": size})
+
+        yield {"Inclusion proof, over HTTP": include, "Consistency proof, over HTTP": extend}
 
 
 def growth(small: Deployment, large: Deployment) -> Iterator[tuple[object, ...]]:
     rows = list(_in_process(small, large))
     with _proof_requests(small) as of_small, _proof_requests(large) as of_large:
-        for name in of_small:
-            before, after = in_turns([of_small[name], of_large[name]], 31)
-            rows.append((f"{name}, over HTTP", before, after))
+        rows += in_pairs(of_small, of_large, 31)
     for name, before, after in rows:
         yield name, before, after, after / before, verdict(after <= 2 * before)
 

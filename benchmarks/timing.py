@@ -5,13 +5,13 @@ import re
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
 
-RUNS = 3
+RUNS, ROUNDS = 3, 9
 CONNECTIONS = 16
 Work = Callable[[], object]
 
@@ -32,7 +32,7 @@ def run(command: Sequence[Any], **options: Any) -> None:
         raise RuntimeError(f"{command} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
 
 
-def in_turns(works: Sequence[Work], rounds: int = 9) -> list[float]:
+def in_turns(works: Sequence[Work], rounds: int = ROUNDS) -> list[float]:
     """Medians in ms. The works take turns, so that a slow spell of the machine falls on all alike.
 
     After two runs to warm up, each runs once a round, or five times if it is quick.
@@ -40,6 +40,15 @@ def in_turns(works: Sequence[Work], rounds: int = 9) -> list[float]:
     runs = [5 if seconds(work, 2) < 0.1 else 1 for work in works]
     times = [list(map(seconds, works, runs)) for _ in range(rounds)]
     return [1000 * statistics.median(each) for each in zip(*times, strict=True)]
+
+
+def in_pairs(
+    small: dict[str, Work], large: dict[str, Work], rounds: int = ROUNDS
+) -> Iterator[tuple[str, float, float]]:
+    """Each work's name, and its ms at the two sizes."""
+    for name in small:
+        before, after = in_turns([small[name], large[name]], rounds)
+        yield name, before, after
 
 
 def fetching(client: httpx.Client, url: str) -> Work:
