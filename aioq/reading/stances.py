@@ -164,7 +164,7 @@ def stance_on(mention: Mention) -> Stance:
     is_letter = len(text) == 1
     if is_refused(mention) or (is_letter and _is_in_a_name(before, after)):
         return Stance.NONE
-    if is_conceded(before, after) and after.endswith(", "):
+    if after.endswith(", ") and is_conceded(before, after):
         return Stance.CONCEDED
     start = _SENTENCE_START.search(before)
     if is_hedge(before, after) or (_CONDITION.match(after) and (start or before.endswith((", ", "and ")))):
