@@ -29,7 +29,7 @@ from aioq.canonical import timestamp
 from aioq.errors import Invalid
 from aioq.private_files import write_private_file
 from aioq_site.environment import SECRET_KEY_FILE
-from operators.commands import migrate, needs_migration
+from operators.migrating import migrate, needs_migration
 from registry.keyring import held_signers, parse_keys
 from registry.ledger import read_ledger
 from registry.models import Record

@@ -11,5 +11,5 @@ class EvaluationConfig(AppConfig):
         from itembank.epochs import epoch_published
 
         epoch_published.connect(drop_stale_entry)
-        protect(self, self.get_model("ReferenceRevision"))
-        protect(self, self.get_model("Submission"), mutable=("counted",))
+        protect(self.get_model("ReferenceRevision"))
+        protect(self.get_model("Submission"), mutable=("counted",))

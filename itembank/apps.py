@@ -8,4 +8,4 @@ class ItembankConfig(AppConfig):
     verbose_name = "Item banks"
 
     def ready(self) -> None:
-        protect(self, self.get_model("Epoch"))
+        protect(self.get_model("Epoch"))

@@ -7,6 +7,6 @@ class RegistryConfig(AppConfig):
     name = "registry"
 
     def ready(self) -> None:
-        protect(self, self.get_model("Record"), mutable=("marked_outdated", "withdrawal"))
+        protect(self.get_model("Record"), mutable=("marked_outdated", "withdrawal"))
         for name in ("Leaf", "SigningKey", "Withdrawal"):
-            protect(self, self.get_model(name))
+            protect(self.get_model(name))

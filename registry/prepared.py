@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar
 
 import orjson
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Expression, Field, Model, QuerySet
+from django.db.models import Expression, Field, JSONField, Model, QuerySet
 
 M = TypeVar("M", bound=Model)
 Statement = tuple[str, Sequence[Any]]
@@ -18,7 +18,7 @@ Statement = tuple[str, Sequence[Any]]
 _STATEMENTS_A_TRIP = 4
 # SQLite may take no more than 999 values in a statement.
 _ROWS_A_STATEMENT = 60
-# True of every field but JSONField, which no model inserted here has.
+# Every field but JSONField stores these unchanged.
 _AS_THEY_ARE = frozenset((str, int, bool, type(None)))
 
 
@@ -116,7 +116,7 @@ def inserts(rows: Sequence[Model]) -> Iterator[Statement]:
     for start in range(0, len(rows), _ROWS_A_STATEMENT):
         chunk = rows[start : start + _ROWS_A_STATEMENT]
         head, blanks, fields = _insert_statement(type(chunk[0]), chunk[0].pk is not None)
-        values = [_stored(field, getattr(row, field.attname), connection) for row in chunk for field in fields]
+        values = [_stored(field, field.pre_save(row, True), connection) for row in chunk for field in fields]
         yield head + ", ".join([blanks] * len(chunk)), values
 
 
@@ -131,4 +131,6 @@ def write(*statements: Statement) -> None:
 
 
 def _stored(field: Field, value: Any, connection: Any) -> Any:
-    return value if type(value) in _AS_THEY_ARE else field.get_db_prep_save(value, connection)
+    if type(value) in _AS_THEY_ARE and not isinstance(field, JSONField):
+        return value
+    return field.get_db_prep_save(value, connection)

@@ -19,7 +19,8 @@ from aioq_site.node import prepare_node
 from aioq_site.schedule import keep_running_tasks
 from itembank.importing import load_starter
 from itembank.models import Pack
-from operators.commands import SiteCommand, migrate
+from operators.commands import SiteCommand
+from operators.migrating import migrate
 
 THREADS = 8
 # By default glibc, and the jemalloc in granian, keep freed memory for each thread, and large bodies' for good.

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.contrib.auth.management.commands import createsuperuser
 
-from operators.commands import migrate
+from operators.migrating import migrate
 
 
 class Command(createsuperuser.Command):

@@ -1,0 +1,1 @@
+"""What a later version may do to a protected table."""
