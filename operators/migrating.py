@@ -12,13 +12,17 @@ from django.db.migrations.recorder import MigrationRecorder
 # Any number that no other program on the same database takes as a lock.
 _LOCK = int.from_bytes(b"aioq")
 # Recorded while migrating. Permissions and roles are made after the last migration, so a kill could leave them out.
-_UNFINISHED = ("aioq", "unfinished")
+UNFINISHED = ("aioq", "unfinished")
 
 
 def needs_migration() -> bool:
     executor = MigrationExecutor(connection)
     loader = executor.loader
-    return _UNFINISHED in loader.applied_migrations or bool(executor.migration_plan(loader.graph.leaf_nodes()))
+    return UNFINISHED in loader.applied_migrations or bool(executor.migration_plan(loader.graph.leaf_nodes()))
+
+
+def mark_unfinished() -> None:
+    MigrationRecorder(connection).record_applied(*UNFINISHED)
 
 
 def migrate() -> None:
@@ -26,16 +30,15 @@ def migrate() -> None:
     # A migration locks tables to renew their triggers, even when it has nothing else to do.
     if not needs_migration():
         return
-    with _migration_lock():
+    with migration_lock():
         if needs_migration():
-            recorder = MigrationRecorder(connection)
-            recorder.record_applied(*_UNFINISHED)
+            mark_unfinished()
             call_command("migrate", interactive=False, verbosity=0)
-            recorder.record_unapplied(*_UNFINISHED)
+            MigrationRecorder(connection).record_unapplied(*UNFINISHED)
 
 
 @contextmanager
-def _migration_lock() -> Iterator[None]:
+def migration_lock() -> Iterator[None]:
     if connection.vendor == "sqlite":
         with connection.constraint_checks_disabled(), transaction.atomic():
             yield

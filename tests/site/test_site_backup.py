@@ -2,8 +2,9 @@ from zipfile import ZipFile
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import IntegrityError, connection
 
-from registry.models import Record
+from registry.models import Leaf, Record
 from tests.support import command
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -42,3 +43,25 @@ def test_a_backup_restores_whole_or_not_at_all_and_overwrites_nothing(demo, owne
     assert demo.get(f"/api/certifications/{report['certId']}")["scoreReport"] == report
     assert demo.submit(paper).status_code == 201
     assert demo.report()["signatureKeyId"] == report["signatureKeyId"]
+    with pytest.raises(IntegrityError):
+        Leaf.objects.update(body="forged")
+
+
+def test_a_backup_restores_in_a_later_version_and_is_refused_by_an_earlier_one(demo, settings, tmp_path):
+    report = demo.report()
+    settings.MIGRATION_MODULES = {"aioq_site": "tests.site.later_migrations"}
+    try:
+        command("backup", tmp_path / "earlier.zip")
+        call_command("flush", interactive=False, verbosity=0)
+        command("migrate")
+        command("restore", tmp_path / "earlier.zip")
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT DISTINCT note FROM registry_leaf")
+            assert cursor.fetchall() == [("migrated",)]
+        assert demo.get(f"/api/certifications/{report['certId']}")["scoreReport"] == report
+        command("backup", tmp_path / "later.zip")
+    finally:
+        command("migrate", "aioq_site", "zero")
+    settings.MIGRATION_MODULES = {}
+    with pytest.raises(CommandError, match="A later version"):
+        command("restore", tmp_path / "later.zip")

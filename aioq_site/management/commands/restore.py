@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from aioq_site.backup import restore_backup
+from aioq_site.restore import restore_backup
 from operators.commands import SiteCommand
 
 
@@ -17,7 +17,7 @@ class Command(SiteCommand):
 
     def handle(self, *, file: Path, **options: Any) -> None:
         try:
-            records, notes = restore_backup(file)
+            records, taken_at, notes = restore_backup(file)
         except OSError as error:
             raise CommandError(f"Nothing was restored: {error}.") from error
-        self.say(f"Restored {records} records.", *notes)
+        self.say(f"Restored {records} records, as of {taken_at:%Y-%m-%d %H:%M} UTC.", *notes)
