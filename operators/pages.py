@@ -1,40 +1,39 @@
 """Making and revoking bearer tokens and agent keys."""
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
-from aioq.errors import NotFound
-from operators.credentials import SUBMIT_SCOPE, create_credential, revoke_credential
+from aioq.errors import Invalid, NotFound
+from operators.credentials import HANDOVER_TIME, SUBMIT_SCOPE, request_credential, revoke_credential
+from operators.decorators import form_login_required
 from operators.forms import AgentKeyForm, TokenForm
 from operators.models import Credential, User
 
 # A new secret crosses the redirect in this cookie. The session would put it in the database.
 HANDOVER = "new_credential"
-HANDOVER_SECONDS = 60
 SHOWN_REVOKED = 10
 
 
 @require_http_methods(["GET", "POST"])
 @never_cache
-@login_required
+@form_login_required("credentials")
 def keys(request: HttpRequest) -> HttpResponse:
     user = request.user
     assert isinstance(user, User)
     sent = request.POST.get("kind")
-    forms = [form(user, request.POST if sent == form.kind else None) for form in (TokenForm, AgentKeyForm)]
+    forms = [form(request.POST if sent == form.kind else None) for form in (TokenForm, AgentKeyForm)]
     if form := next((form for form in forms if form.is_valid()), None):
         scopes = [SUBMIT_SCOPE] if form.cleaned_data.get("may_submit") else []
-        made = create_credential(user, form.kind, form.cleaned_data["name"], scopes)
-        onward = redirect("credentials")
-        onward.set_signed_cookie(
-            HANDOVER, made, str(user.pk), path=request.path, secure=request.is_secure(), httponly=True, samesite="Lax"
-        )
-        return onward
-    secret = request.get_signed_cookie(HANDOVER, "", str(user.pk), HANDOVER_SECONDS) or ""
+        try:
+            made = request_credential(user, form.kind, form.cleaned_data["name"], scopes, form.cleaned_data["nonce"])
+        except Invalid as error:
+            form.add_error("name", str(error))
+        else:
+            return _hand_over(request, made)
+    secret = request.get_signed_cookie(HANDOVER, "", str(user.pk), HANDOVER_TIME) or ""
     context = {
         "token_form": forms[0],
         "key_form": forms[1],
@@ -51,8 +50,15 @@ def keys(request: HttpRequest) -> HttpResponse:
     return response
 
 
+def _hand_over(request: HttpRequest, secret: str) -> HttpResponse:
+    onward = redirect("credentials")
+    salt, secure = str(request.user.pk), request.is_secure()
+    onward.set_signed_cookie(HANDOVER, secret, salt, path=request.path, secure=secure, httponly=True, samesite="Lax")
+    return onward
+
+
 @require_POST
-@login_required(redirect_field_name=None)
+@form_login_required("credentials", "Nothing was revoked. Sign in, and revoke it again.")
 def revoke(request: HttpRequest, pk: int) -> HttpResponse:
     assert isinstance(request.user, User)
     try:

@@ -5,7 +5,7 @@ from django.contrib.sessions.models import Session
 from django.test import Client
 
 from benchmarks.services import free_port
-from operators.credentials import create_credential, live_credential, trust_level
+from operators.credentials import create_credential, live_credential, revoke_all_credentials, trust_level
 from operators.models import Credential, User
 from tests.pages.scene import PASSWORD, ago, words
 
@@ -94,6 +94,22 @@ def test_a_token_is_shown_once_and_stored_nowhere(signed_in, owner):
     assert Credential.objects.count() == 1
 
 
+def test_a_second_click_shows_the_secret_that_the_first_one_made(signed_in, owner):
+    nonce = re.search(r'name="nonce" value="(\w+)"', signed_in.get("/me/keys").content.decode())[1]
+    first, second = (re.findall(SECRET, words(make(signed_in, nonce=nonce))) for _ in range(2))
+    assert first == second and live_credential(first[0], "aio_t_") == Credential.objects.get()
+    with ago(seconds=-61):
+        late = words(make(signed_in, nonce=nonce))
+    assert "already have one with this name" in late and not re.search(SECRET, late)
+    revoke_all_credentials(owner)
+    (fresh,) = re.findall(SECRET, words(make(signed_in, nonce=nonce)))
+    assert live_credential(fresh, "aio_t_") and not live_credential(first[0], "aio_t_")
+
+
+def test_me_leads_to_the_measurements(signed_in):
+    assert signed_in.get("/me")["Location"] == signed_in.get("/me/")["Location"] == "/me/certifications"
+
+
 def test_a_secret_on_its_way_is_not_shown_to_the_next_user(signed_in, outsider):
     signed_in.post("/me/keys", {"kind": "aio_t_", "name": "laptop"})
     signed_in.force_login(outsider)
@@ -108,7 +124,9 @@ def test_an_agent_key_has_the_scope_that_was_chosen(signed_in, scope, level):
 def test_only_its_owner_sees_or_revokes_a_credential(client, owner, outsider):
     secret = create_credential(owner, "aio_t_", "private-label")
     revoke = f"/me/keys/{Credential.objects.get().pk}/revoke"
-    assert client.post(revoke)["Location"] == "/accounts/login/"
+    signed_out = client.post(revoke, follow=True)
+    assert signed_out.redirect_chain == [("/accounts/login/?next=/me/keys", 302)]
+    assert "Nothing was revoked" in words(signed_out)
     client.force_login(outsider)
     assert "private-label" not in words(client.get("/me/keys")) and client.post(revoke).status_code == 404
     (forged := Client(enforce_csrf_checks=True)).force_login(owner)
