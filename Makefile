@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN = .venv/bin
 PYTEST = $(BIN)/pytest -q
+# Version 0.1.0, which the upgrade test starts from.
+RELEASED = abefceb
 
-.PHONY: run install install-dev test test-postgresql test-browser test-tools test-faults lint bench requirements
+.PHONY: run install install-dev test test-postgresql test-browser test-tools test-faults test-upgrade lint bench requirements
 
 run: install
 	$(BIN)/python manage.py serve $(ARGS)
@@ -27,8 +29,16 @@ test: install-dev
 test-postgresql: install-dev
 	$(BIN)/python -m tests.on_postgresql $(PYTEST) -n auto --maxprocesses 4 $(ARGS)
 
-test-browser test-tools test-faults: test-%: install-dev
+test-browser test-tools test-faults test-upgrade: test-%: install-dev
 	$(PYTEST) -m $* $(ARGS)
+
+test-upgrade: .venv-released/.installed
+
+.venv-released/.installed:
+	$(PYTHON) -m venv .venv-released
+	git archive --prefix=source/ $(RELEASED) | tar -x -C .venv-released
+	.venv-released/bin/pip install --quiet --no-compile -r .venv-released/source/requirements.txt .venv-released/source
+	@touch $@
 
 lint: install-dev
 	$(BIN)/ruff check .
