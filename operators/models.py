@@ -35,6 +35,8 @@ class User(AbstractBaseUser, PermissionsMixin):
 class FirebaseIdentity(models.Model):
     uid = models.CharField(primary_key=True, max_length=128)
     user = models.ForeignKey(User, models.CASCADE)
+    # The row of a removed link stays, or the user's next token would join the account again.
+    removed_at = models.DateTimeField(null=True, blank=True)
 
     def __str__(self) -> str:
         return self.uid
@@ -71,6 +73,18 @@ class Event(models.Model):
 
     def __str__(self) -> str:
         return f"{self.action} {self.subject}"
+
+
+class SentForm(models.Model):
+    """An admin form that was carried out, and its answer, for when the same form comes again."""
+
+    fingerprint = models.CharField(primary_key=True, max_length=64)
+    at = models.DateTimeField(default=timezone.now)
+    location = models.TextField()
+    message_html = models.TextField()
+
+    def __str__(self) -> str:
+        return self.fingerprint
 
 
 class TaskRun(models.Model):
