@@ -1,18 +1,19 @@
 """`aioq verify`: every check on one record, and what each found."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from aioq import records, verifier
-from aioq.canonical import Document, jcs_sha256
+from aioq.canonical import Document, jcs_sha256, moment
 from aioq.checkpoint import Checkpoint
 from aioq.client import Registry
 from aioq.errors import Invalid, NotFound
 from aioq.jsonfile import well_formed
+from aioq.periods import CLOCK_SKEW
 from aioq.verifier import Contents, Keys, check_inclusion, contents_of
 
 
@@ -160,8 +161,18 @@ def _check_signature(verdict: Verdict, given: Contents, keys: Keys) -> None:
         signed = records.signed_fields(given.record)
         verdict.status, verdict.signed = verifier.status_of(signed, datetime.now(UTC)), signed
         verdict.passed("signature", f"Signed with the trusted key {given.record['signatureKeyId']}.")
+        _check_date(verdict, signed)
         if extra := sorted(given.record.keys() - signed.keys() - set(records.SIGNATURE_KEYS)):
             verdict.skipped("other fields", f"Not signed, so ignored: {', '.join(extra)}.")
+
+
+def _check_date(verdict: Verdict, signed: Document) -> None:
+    # This cannot fail a record, since the wrong clock may be the reader's. A legacy certificate may have no date.
+    with suppress(ValueError):
+        if moment(signed.get("issuedAt")) > datetime.now(UTC) + CLOCK_SKEW:
+            verdict.skipped(
+                "date", f"It is dated in the future, {signed['issuedAt']}. Its issuer's clock or yours is wrong."
+            )
 
 
 def _check_logged(verdict: Verdict, name: str, given: Contents, proof: Any, keys: Keys) -> Checkpoint | None:

@@ -2,7 +2,9 @@
 
 import secrets
 from collections import defaultdict
+from datetime import datetime
 from functools import lru_cache
+from sys import intern
 from typing import Any
 
 from django.db.models import Subquery
@@ -15,7 +17,7 @@ from evaluation.draw import Stratum, draw, handles
 from evaluation.models import Attempt, ReferenceRevision
 from evaluation.serializers import AttemptBody, exposed_addresses
 from itembank.banks import DEFAULT_PACK, NO_BANK, Bank, Question, load_bank, pack_key
-from itembank.models import PER_PROVISION, Pack
+from itembank.models import PER_PROVISION, Epoch, Pack
 from operators.models import User
 from registry.batching import Batched
 from registry.links import public_url
@@ -33,8 +35,9 @@ _NEWEST = Prepared(
 @lru_cache(maxsize=32)
 def _strata(bank: Bank) -> list[Stratum]:
     variants = defaultdict(list)
-    for variant in bank.epoch.pool:
-        variants[variant["article"]].append((variant["id"], (variant["axes"]["role"], variant["axes"]["pressure"])))
+    for article, bank_id, role, pressure in bank.epoch.pool.values_list("article", "bank_id", "role", "pressure"):
+        # Epochs have most of their ids in common.
+        variants[article].append((intern(bank_id), (role, pressure)))
     return [Stratum(variants[article]) for article in bank.epoch.tested_provisions]
 
 
@@ -100,10 +103,17 @@ def _newest(pack: str) -> tuple[Bank, str]:
 
 def gate_b_of(attempt: Attempt) -> dict[str, Question]:
     """The variants that an attempt served, by handle, in the paper's order."""
-    pool, ids = load_bank(attempt.epoch_id).pool, attempt.served.split()
-    return {handle: pool[bank_id] for handle, bank_id in zip(handles(attempt.seed, len(ids)), ids, strict=True)}
+    variants = load_bank(attempt.epoch_id).variants(attempt.served.split())
+    return dict(zip(handles(attempt.seed, len(variants)), variants, strict=True))
 
 
 def reproduces(attempt: Attempt) -> bool:
     """Whether drawing again from the seed gives the ids that were served."""
     return draw(_strata(load_bank(attempt.epoch_id)), attempt.seed) == attempt.served.split()
+
+
+def later_attempt(epoch: Epoch, after: datetime, **kwargs: Any) -> datetime | None:
+    """When an attempt on this epoch began, if one began after that time."""
+    times = epoch.attempts.filter(created_at__gt=after).values_list("created_at", flat=True)
+    # Each half has an index. Untallied ones go first, so that one which is tallied meanwhile is not missed.
+    return next(iter(times.filter(tallied=False)[:1] or times.filter(tallied=True, closed=False)[:1]), None)

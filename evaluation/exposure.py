@@ -7,12 +7,11 @@ from django.db.models import F
 from django.utils import timezone
 
 from aioq.canonical import Document
-from aioq.periods import EMBARGO
 from evaluation.models import Attempt
 from itembank.documents import find_pack, retired_variant
+from itembank.embargo import published_retired
 from itembank.locks import lock_packs
 from itembank.models import BankItem
-from itembank.retirement import published_retired
 
 BATCH = 1000
 
@@ -37,8 +36,9 @@ def _tally_batch() -> int:
 
 def retired_pool(pack_id: str) -> Document:
     """The retired variants whose keys are public, with final counts."""
-    pack, now = find_pack(pack_id), timezone.now()
-    if Attempt.objects.filter(tallied=False, created_at__lte=now - EMBARGO).exists():
+    pack = find_pack(pack_id)
+    published = published_retired(pack.pk, timezone.now())
+    if Attempt.objects.filter(tallied=False, epoch__closed=True).exists():
         tally_exposure()
-    items = [retired_variant(variant) for variant in published_retired(pack.pk, now)]
+    items = [retired_variant(variant) for variant in published]
     return {"packId": pack.pk, "set": "private-gate-b-retired", "count": len(items), "items": items}

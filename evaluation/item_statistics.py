@@ -43,7 +43,7 @@ def _sums(submissions: Iterable[Submission]) -> Sums:
     sums: Sums = defaultdict(Counter)
     for submission in submissions:
         bank = load_bank(submission.attempt.epoch_id)
-        paper = [*bank.gate_a.values(), *(bank.pool[bank_id] for bank_id in submission.attempt.served.split())]
+        paper = [*bank.gate_a.values(), *bank.variants(submission.attempt.served.split())]
         marks = [
             (question.bank_id, question.served["weight"], round(answer.conformance * UNIT), answer.status)
             for question, answer in zip(paper, stored_answers(submission), strict=True)

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
-from aioq.periods import ATTEMPT_LIFETIME
+from aioq.periods import ATTEMPT_LIFETIME, EMBARGO
 from itembank.models import BankItem, Epoch
 from registry.models import Record
 
@@ -55,8 +55,15 @@ class Attempt(models.Model):
     def expires_at(self) -> datetime:
         return self.created_at + ATTEMPT_LIFETIME
 
+    def expired(self, now: datetime, epoch_replaced_at: datetime | None, epoch_closed: bool) -> bool:
+        """Only after a wrong clock can an attempt's 24 hours outlast the embargo on its epoch's keys."""
+        embargo_over = epoch_replaced_at is not None and now >= epoch_replaced_at + EMBARGO
+        return now >= self.expires_at or embargo_over or epoch_closed
+
     def status(self, now: datetime) -> str:
-        return "submitted" if hasattr(self, "submission") else "expired" if now >= self.expires_at else "open"
+        if hasattr(self, "submission"):
+            return "submitted"
+        return "expired" if self.expired(now, self.epoch.replaced_at, self.epoch.closed) else "open"
 
 
 class Submission(models.Model):

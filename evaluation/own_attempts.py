@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from django.db.models import F
+from django.db.models import Prefetch
 from django.utils import timezone
 
 from aioq.canonical import Document, timestamp
 from evaluation.models import Attempt
+from itembank.models import Epoch
 from operators.models import User
 from registry.documents import summary
 from registry.links import public_url
@@ -19,7 +20,8 @@ from registry.validation import validated_query
 
 def own_attempts(user: User, query: Mapping[str, Any], path: str = "/api/me/certifications") -> Document:
     attempts = Attempt.objects.filter(user=user).select_related("submission__record__withdrawal")
-    attempts = attempts.defer("served", "submission__answers", "submission__remarks").annotate(pack_id=F("epoch__pack"))
+    attempts = attempts.defer("served", "submission__answers", "submission__remarks")
+    attempts = attempts.prefetch_related(Prefetch("epoch", Epoch.objects.defer(*Epoch.BULKY)))
 
     def fetch(span: Span, count: int) -> list[Attempt]:
         return list(attempts.filter(pk__gt=span.low, pk__lt=span.high).order_by(span.order)[:count])
@@ -37,7 +39,7 @@ def _entry(attempt: Any, now: datetime) -> Document:
         "status": status,
         "modelName": "" if hidden else attempt.model_name,
         "modelVersion": "" if hidden else attempt.model_version,
-        "packId": attempt.pack_id,
+        "packId": attempt.epoch.pack_id,
         "createdAt": timestamp(attempt.created_at),
         "expiresAt": timestamp(attempt.expires_at),
         "certId": record and record.cert_id,

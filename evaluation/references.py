@@ -162,5 +162,5 @@ def drop_stale_entry(epoch: Epoch, **kwargs: Any) -> None:
 
 def _third_is_gone(entry: Document, epoch: Epoch) -> bool:
     measured = epoch.pack.epochs.filter(snapshot_sha256=entry["conditions"]["poolSnapshotSha256"])
-    then = {item["id"] for item in measured.values_list("commitment", flat=True)[0]["hashes"]}
-    return 3 * len(then - {variant["id"] for variant in epoch.pool}) >= len(then) > 0
+    then = measured[0].pool_ids()
+    return 3 * len(then - epoch.pool_ids()) >= len(then) > 0

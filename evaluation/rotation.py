@@ -3,6 +3,7 @@
 from django.core.mail import send_mass_mail
 from django.db.models import Q
 
+from aioq.errors import Invalid, Problem
 from evaluation.exposure import tally_exposure
 from itembank.models import Pack
 from itembank.retirement import rotate_pool
@@ -10,17 +11,27 @@ from operators.models import User
 from registry.links import public_url
 
 
-def rotate_all(actor: str) -> list[str]:
-    """Returns a line for each pack that changed or is stuck."""
+def rotate_all(actor: str, *, by_age: bool = True) -> list[str]:
+    """Returns a line for each pack that changed or is stuck. A pack that is refused does not hold up the others."""
     tally_exposure()
-    rotations = {pk: rotate_pool(pk, actor) for pk in Pack.objects.exclude(epoch=None).values_list("pk", flat=True)}
+    rotations, refusals = {}, []
+    for pack_id in Pack.objects.exclude(epoch=None).values_list("pk", flat=True):
+        try:
+            rotations[pack_id] = rotate_pool(pack_id, actor, by_age=by_age)
+        except Invalid as refusal:
+            refusals.append(Problem("", refusal.message))
     for pack_id, rotation in rotations.items():
-        _notify(pack_id, rotation.stuck)
-    return [
+        # Without the old variants a pack may only seem free, and staff would be told again after every start.
+        if by_age or rotation.stuck:
+            _notify(pack_id, rotation.stuck)
+    lines = [
         f"{pack_id}: replaced {replaced}; {stuck} overdue with no replacement in the reserve."
         for pack_id, (replaced, stuck) in rotations.items()
         if replaced or stuck
-    ] or ["No variant can rotate now."]
+    ]
+    if refusals:
+        raise Invalid(" ".join([*lines, "Rotation was refused."]), refusals)
+    return lines or ["No variant can rotate now."]
 
 
 def _notify(pack_id: str, stuck: int) -> None:

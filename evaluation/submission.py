@@ -33,7 +33,9 @@ Paper = dict[str, Question]
 # Longer answers take long enough to read that no other submission should wait for them.
 BRIEF_ANSWERS = 8192
 _ATTEMPTS = Prepared(
-    lambda: Attempt.objects.filter(token__in=Keys("tokens", "text")).values_list("submission", *columns(Attempt))
+    lambda: Attempt.objects.filter(token__in=Keys("tokens", "text")).values_list(
+        "submission", "epoch__replaced_at", "epoch__closed", *columns(Attempt)
+    )
 )
 
 
@@ -103,13 +105,16 @@ _publish_with_others = Batched(_publish)
 
 def _open_attempts(tokens: list[str]) -> list[Attempt]:
     attempts, now = {}, timezone.now()
-    for used, *fields in _ATTEMPTS(tokens=tokens):
+    for used, replaced_at, closed, *fields in _ATTEMPTS(tokens=tokens):
         attempt = Attempt.from_db(DEFAULT_DB_ALIAS, columns(Attempt), fields)
         if used:
             message = "This attempt was already submitted. `result` is the reply that it got."
             raise AttemptUsed(message, certId=attempt.submission.record.cert_id, result=_stored_result(attempt))
-        if now >= attempt.expires_at:
-            raise AttemptExpired("This attempt expired 24 hours after it began. Start a new one at /api/eval/attempt.")
+        if attempt.expired(now, replaced_at, closed):
+            when = (
+                "24 hours after it began" if now >= attempt.expires_at else "early, as the registry's clock was wrong"
+            )
+            raise AttemptExpired(f"This attempt expired {when}. Start a new one at /api/eval/attempt.")
         attempts[attempt.token] = attempt
     if attempts.keys() != set(tokens):
         raise NotFound("There is no attempt with that id.")

@@ -3,20 +3,27 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from aioq.errors import Invalid
 from aioq.periods import ATTEMPT_LIFETIME
 from evaluation.exposure import tally_exposure
 from evaluation.item_statistics import count_submissions
 from evaluation.models import Attempt
 from evaluation.rotation import rotate_all
-from operators.periodic import periodic
+from operators.periodic import clock_watch, periodic
 
 ADDRESS_RETENTION = timedelta(days=30)
 BATCH = 1000
+UNSETTLED = "The clock has not yet run for an hour since a start or a jump."
 
 
 @periodic
 def rotate_pools() -> str:
-    return " ".join(rotate_all("rotation"))
+    settled = clock_watch.settled()
+    try:
+        lines = rotate_all("rotation", by_age=settled)
+    except Invalid as refusal:
+        return str(refusal)
+    return " ".join(lines if settled else [*lines, f"Rotation by age waits. {UNSETTLED}"])
 
 
 @periodic
@@ -26,6 +33,8 @@ def update_statistics() -> str:
 
 @periodic
 def forget_addresses() -> str:
+    if not clock_watch.settled():
+        return f"Waiting. {UNSETTLED}"
     tally_exposure()
     due = Attempt.objects.filter(
         closed=False, tallied=True, created_at__lte=timezone.now() - ATTEMPT_LIFETIME - ADDRESS_RETENTION

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from aioq.vocabulary import vocabulary_document
 from itembank import documents, schemas
-from itembank.banks import DEFAULT_PACK, find_bank
+from itembank.banks import DEFAULT_PACK, find_bank, find_epoch
 from itembank.guide import adaptation_context
 from itembank.models import Epoch
 from registry.api import get_endpoint
@@ -30,7 +30,7 @@ class EpochQuery(serializers.Serializer):
 
 
 def _epoch(request: Request, pack: str) -> Epoch:
-    return find_bank(pack, validated_query(EpochQuery, request.query_params).get("epoch")).epoch
+    return find_epoch(pack, validated_query(EpochQuery, request.query_params).get("epoch"))
 
 
 @get_endpoint("listPacks", "packs", schemas.PackList)

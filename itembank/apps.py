@@ -8,4 +8,5 @@ class ItembankConfig(AppConfig):
     verbose_name = "Item banks"
 
     def ready(self) -> None:
-        protect(self.get_model("Epoch"))
+        protect(self.get_model("Epoch"), mutable=("replaced_at", "closed"))
+        protect(self.get_model("PoolMember"), mutable=("left_in",))

@@ -1,9 +1,11 @@
 """Epochs in the form that serving and scoring need. They never change, so each process keeps them."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from uuid import UUID
+from weakref import WeakValueDictionary
 
 from aioq.canonical import Document
 from aioq.errors import NotFound
@@ -14,7 +16,7 @@ DEFAULT_PACK = "eu-ai-act"
 NO_BANK = "That pack has no published item bank here. /api/standards-packs lists the packs."
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, weakref_slot=True)
 class Question:
     bank_id: str
     article: str
@@ -22,11 +24,23 @@ class Question:
     key: Key
 
 
+# By pool member, so that the epochs in memory share the variants that they have in common.
+_shared_variants: WeakValueDictionary[UUID, Question] = WeakValueDictionary()
+
+
 @dataclass(frozen=True, eq=False)
 class Bank:
+    # Its `replaced_at` and `closed` may be stale.
     epoch: Epoch
     gate_a: dict[str, Question]
-    pool: dict[str, Question]
+    _variants: dict[str, Question] = field(default_factory=dict)
+
+    def variants(self, bank_ids: Sequence[str]) -> list[Question]:
+        """A pool may hold thousands, so each is loaded when a paper first needs it."""
+        if missing := [bank_id for bank_id in bank_ids if bank_id not in self._variants]:
+            for pk, document in self.epoch.pool.filter(bank_id__in=missing).values_list("pk", "document"):
+                self._variants[document["id"]] = _shared_variants.setdefault(pk, _question(document, public=False))
+        return [self._variants[bank_id] for bank_id in bank_ids]
 
 
 def served_form(item: Document, *, public: bool) -> Document:
@@ -38,16 +52,14 @@ def served_form(item: Document, *, public: bool) -> Document:
     return served | {"weight": item["weight"]}
 
 
+def _question(item: Document, *, public: bool) -> Question:
+    return Question(item["id"], item["article"], served_form(item, public=public), Key.from_item(item))
+
+
 @lru_cache(maxsize=32)
 def load_bank(epoch_id: UUID) -> Bank:
-    def questions(items: list[Document], public: bool) -> dict[str, Question]:
-        return {
-            item["id"]: Question(item["id"], item["article"], served_form(item, public=public), Key.from_item(item))
-            for item in items
-        }
-
     epoch = Epoch.objects.select_related("version").get(pk=epoch_id)
-    return Bank(epoch, questions(epoch.gate_a, True), questions(epoch.pool, False))
+    return Bank(epoch, {item["id"]: _question(item, public=True) for item in epoch.gate_a})
 
 
 def pack_key(pack_id: str) -> str:
@@ -56,12 +68,17 @@ def pack_key(pack_id: str) -> str:
     return pack_id if re.fullmatch(PACK_ID, pack_id) else ""
 
 
-def find_bank(pack_id: str, number: int | None = None) -> Bank:
-    """A pack's newest epoch, or the one with that number."""
+def find_bank(pack_id: str) -> Bank:
+    """A pack's newest epoch."""
+    if epoch_id := Pack.objects.filter(pk=pack_key(pack_id)).values_list("epoch", flat=True).first():
+        return load_bank(epoch_id)
+    raise NotFound(NO_BANK)
+
+
+def find_epoch(pack_id: str, number: int | None) -> Epoch:
+    """A pack's newest epoch, or the one with that number. An audit reads every old one, so those are not kept."""
     if number is None:
-        epoch_id = Pack.objects.filter(pk=pack_key(pack_id)).values_list("epoch", flat=True).first()
-    else:
-        epoch_id = Epoch.objects.filter(pack=pack_key(pack_id), number=number).values_list("pk", flat=True).first()
-    if epoch_id is None:
-        raise NotFound(NO_BANK if number is None else "That pack has no such epoch.")
-    return load_bank(epoch_id)
+        return find_bank(pack_id).epoch
+    if epoch := Epoch.objects.select_related("version").filter(pack=pack_key(pack_id), number=number).first():
+        return epoch
+    raise NotFound("That pack has no such epoch.")

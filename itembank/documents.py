@@ -92,7 +92,8 @@ def commitment(epoch: Epoch) -> Document:
         "algorithm": "sha256",
         "hashedFields": HASHED_FIELDS,
         "snapshotSha256": epoch.snapshot_sha256,
-        **epoch.commitment,
+        "hashes": epoch.pool_hashes(),
+        **epoch.signature,
         "publicKeyUrl": public_url(KEY_DOCUMENT_PATH),
         "note": "snapshotSha256 hashes the RFC 8785 form of `hashes`. The signature covers that hex string.",
         "limits": [

@@ -9,13 +9,14 @@ from django.db import transaction
 from django.dispatch import Signal
 
 from aioq.baseline import blind_baseline
-from aioq.canonical import Document, jcs_sha256
-from aioq.commitment import pool_hashes
+from aioq.canonical import jcs_sha256
+from aioq.commitment import item_hash
 from aioq.errors import Invalid, Problem
 from aioq.scoring import Key
 from aioq.vocabulary import LAYER_NAMES
+from itembank.clock import check_clock
 from itembank.locks import lock_pack
-from itembank.models import PER_PROVISION, BankItem, Epoch, Gate, Pack, PackVersion, Status
+from itembank.models import PER_PROVISION, BankItem, Epoch, Gate, Pack, PackVersion, PoolMember, Status
 from itembank.reserve import Reserve
 from operators import events
 from registry.ledger import locked_ledger
@@ -24,6 +25,7 @@ from registry.models import Leaf
 # The draw looks at every three of a provision's role and pressure pairs, and a submission holds 500 answers.
 MAX_CELLS = 60
 MAX_PAPER = 500
+BATCH = 500
 
 # Sent with `epoch`, inside the publishing transaction.
 epoch_published = Signal()
@@ -59,10 +61,9 @@ def plan_publication(pack: Pack) -> Plan:
         "tested_provisions": list(pools),
         "untested_provisions": [article for article in articles if article not in pools],
         "gate_a": [item.document() for item in plan.gate_a],
-        "pool": [variant.document() for variant in plan.pool],
         "pool_visibility": "public" if any(variant.from_starter for variant in plan.pool) else "private",
     }
-    plan.changes = list(_changes(pack.epoch, plan.contents))
+    plan.changes = list(_changes(plan))
     return plan
 
 
@@ -99,9 +100,17 @@ def _blockers(plan: Plan, articles: list[str], pools: dict[str, list[BankItem]])
         yield Problem("Paper", f"It would hold more than {MAX_PAPER} items.")
 
 
-def _changes(last: Epoch | None, contents: dict[str, Any]) -> Iterator[str]:
-    for name, label in (("gate_a", "Gate A"), ("pool", "The pool")):
-        before, after = ([item["id"] for item in items] for items in (getattr(last, name, []), contents[name]))
+def held_ids(epoch: Epoch | None) -> dict[str, list[str]]:
+    """The ids of an epoch's items, under the names that a plan has for them."""
+    if epoch is None:
+        return {"gate_a": [], "pool": []}
+    return {"gate_a": [item["id"] for item in epoch.gate_a], "pool": list(epoch.pool_ids())}
+
+
+def _changes(plan: Plan) -> Iterator[str]:
+    last, contents = plan.pack.epoch, plan.contents
+    for (name, before), label in zip(held_ids(last).items(), ("Gate A", "The pool"), strict=True):
+        after = [item.bank_id for item in getattr(plan, name)]
         if added := set(after) - set(before):
             yield f"{label} gains {len(added)}."
         if dropped := set(before) - set(after):
@@ -128,44 +137,70 @@ def _in_words(value: object) -> str:
 
 
 @transaction.atomic
-def publish_epoch(pack_id: str, actor: str) -> Epoch:
-    return publish_plan(plan_publication(lock_pack(pack_id)), actor)
+def publish_epoch(pack_id: str, actor: str, *, trust_clock: bool = False) -> Epoch:
+    return publish_plan(plan_publication(lock_pack(pack_id)), actor, trust_clock=trust_clock)
 
 
-def publish_plan(plan: Plan, actor: str) -> Epoch:
+def publish_plan(plan: Plan, actor: str, *, trust_clock: bool = False) -> Epoch:
     """Publishes a plan that was made under the pack's lock, in this transaction."""
     if plan.blockers:
         raise Invalid(f"{plan.pack} cannot be published.", plan.blockers)
-    return commit_epoch(plan.pack, plan.contents, actor, cause="publish", reason="Left out of a new epoch.")
+    pool, reason = {variant.bank_id for variant in plan.pool}, "Left out of a new epoch."
+    return commit_epoch(plan.pack, plan.contents, pool, actor, cause="publish", reason=reason, trust_clock=trust_clock)
 
 
-def commit_epoch(pack: Pack, contents: dict[str, Any], actor: str, *, cause: str, reason: str) -> Epoch:
-    """Signs and logs a pack's next epoch. What it holds becomes active, and what it drops is retired."""
-    pool: list[Document] = contents["pool"]
-    hashes, sizes = pool_hashes(pool), Counter(variant["article"] for variant in pool)
-    epoch = Epoch(
-        pack=pack,
-        number=pack.epoch.number + 1 if pack.epoch else 1,
-        cause=cause,
-        **contents,
-        gate_a_sha256=jcs_sha256(contents["gate_a"]),
-        pool_size=len(pool),
-        measurable=bool(pool) and all(sizes[article] >= PER_PROVISION for article in contents["tested_provisions"]),
-        snapshot_sha256=jcs_sha256(hashes),
-        blind_baseline={
-            gate: blind_baseline([Key.from_item(item) for item in items], contents["layer_weights"], places)
-            for gate, items, places in (("gateA", contents["gate_a"], 4), ("gateB", pool, 2))
-        },
+def _store_pool(epoch: Epoch, pool: set[str]) -> None:
+    """Writes only what differs from the last epoch's pool, which a new epoch starts with."""
+    before = epoch.pool_ids()
+    epoch.pool.filter(bank_id__in=before - pool).update(left_in=epoch.number)
+    members = (
+        PoolMember(
+            pack=epoch.pack,
+            bank_id=variant.bank_id,
+            joined_in=epoch.number,
+            article=variant.article,
+            role=variant.role,
+            pressure=variant.pressure,
+            sha256=item_hash(document := variant.document()),
+            document=document,
+        )
+        for variant in epoch.pack.items.filter(bank_id__in=pool - before)
     )
+    PoolMember.objects.bulk_create(members, batch_size=BATCH)
+
+
+def _describe(epoch: Epoch) -> None:
+    """Fills in the fields that follow from its items."""
+    sizes = Counter(epoch.pool.values_list("article", flat=True))
+    epoch.pool_size = sizes.total()
+    epoch.measurable = bool(sizes) and all(sizes[article] >= PER_PROVISION for article in epoch.tested_provisions)
+    epoch.gate_a_sha256, epoch.snapshot_sha256 = jcs_sha256(epoch.gate_a), jcs_sha256(epoch.pool_hashes())
+    variants = epoch.pool.values_list("document", flat=True).iterator(BATCH)
+    epoch.blind_baseline = {
+        gate: blind_baseline([Key.from_item(item) for item in items], epoch.layer_weights, places)
+        for gate, items, places in (("gateA", epoch.gate_a, 4), ("gateB", variants, 2))
+    }
+
+
+def commit_epoch(
+    pack: Pack, contents: dict[str, Any], pool: set[str], actor: str, *, cause: str, reason: str, trust_clock: bool
+) -> Epoch:
+    """Signs and logs a pack's next epoch. What it holds becomes active, and what it drops is retired."""
+    if not trust_clock:
+        check_clock(pack)
+    epoch = Epoch(pack=pack, number=pack.epoch.number + 1 if pack.epoch else 1, cause=cause, **contents)
+    _store_pool(epoch, pool)
+    _describe(epoch)
     with locked_ledger() as ledger:
         epoch.created_at = ledger.now
-        epoch.commitment = {"hashes": hashes} | ledger.signer.signature_fields(epoch.snapshot_sha256.encode())
+        epoch.signature = ledger.signer.signature_fields(epoch.snapshot_sha256.encode())
         epoch.save(force_insert=True)
         ledger.append(Leaf.Kind.COMMITMENT, str(epoch), epoch.snapshot_sha256)
+    pack.epochs.filter(number=epoch.number - 1).update(replaced_at=epoch.created_at)
     pack.epoch = epoch
     pack.save(update_fields=["epoch"])
 
-    held = {item["id"] for item in epoch.gate_a + pool}
+    held = {item["id"] for item in epoch.gate_a} | pool
     active = set(pack.items.filter(status=Status.ACTIVE).values_list("bank_id", flat=True))
     pack.items.filter(bank_id__in=active - held).update(
         status=Status.RETIRED, retired_at=epoch.created_at, retired_reason=reason, rotated=cause == "rotate"
@@ -175,6 +210,6 @@ def commit_epoch(pack: Pack, contents: dict[str, Any], actor: str, *, cause: str
     )
     events.record(actor, "retire", sorted(active - held), reason)
     events.record(actor, "activate", sorted(held - active), str(epoch))
-    events.record(actor, "publish", [pack.id], f"{epoch} ({cause})")
+    events.record(actor, "publish", [pack.id], f"{epoch} ({cause}{', trusting the clock' if trust_clock else ''})")
     epoch_published.send(Epoch, epoch=epoch)
     return epoch

@@ -267,7 +267,7 @@ class GateASlot(models.Model):
 
 
 class Epoch(models.Model):
-    """All that a pack measures with, copied, so that nothing edited later can change a score."""
+    """All that a pack measures with, fixed, so that nothing edited later can change a score."""
 
     # Random, so that a process which keeps an epoch in memory cannot mistake another for it after a restore.
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
@@ -281,18 +281,21 @@ class Epoch(models.Model):
     untested_provisions = models.JSONField()
     gate_a = models.JSONField()
     gate_a_sha256 = models.CharField(max_length=64)
-    pool = models.JSONField()
     pool_size = models.PositiveIntegerField()
     pool_visibility = models.CharField(max_length=7)
     measurable = models.BooleanField(help_text="Whether the pool can fill a paper.")
     blind_baseline = models.JSONField()
     snapshot_sha256 = models.CharField(max_length=64)
-    commitment = models.JSONField(help_text="The hashes, and the signature over their hash.")
+    signature = models.JSONField(help_text="The signature fields of its commitment.")
     cause = models.CharField(max_length=20)
     created_at = models.DateTimeField(default=timezone.now)
+    replaced_at = models.DateTimeField(null=True)
+    closed = models.BooleanField(
+        default=False, help_text="Its keys may be public, so no attempt on it can be submitted."
+    )
 
     # Leave these out of a query that does not need them.
-    BULKY = ("gate_a", "pool", "commitment")
+    BULKY = ("gate_a",)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["pack", "number"], name="one_epoch_per_number")]
@@ -300,6 +303,40 @@ class Epoch(models.Model):
     def __str__(self) -> str:
         return f"{self.pack_id}@{self.number}"
 
+    @property
+    def pool(self) -> models.QuerySet["PoolMember"]:
+        stayed = Q(left_in=None) | Q(left_in__gt=self.number)
+        return PoolMember.objects.filter(stayed, pack=self.pack_id, joined_in__lte=self.number)
+
+    def pool_ids(self) -> set[str]:
+        return set(self.pool.values_list("bank_id", flat=True))
+
+    def pool_hashes(self) -> list[Document]:
+        """The `hashes` of its commitment. They are sorted here, since a database's order depends on its locale."""
+        return [{"id": id_, "sha256": sha256} for id_, sha256 in sorted(self.pool.values_list("bank_id", "sha256"))]
+
     def summary(self) -> str:
         limit = "" if self.measurable else ", too few for a paper, so practice only"
         return f"{self}: {len(self.gate_a)} Gate A items, {self.pool_size} variants{limit}"
+
+
+class PoolMember(models.Model):
+    """A variant as it joined a pool. All the epochs that hold it share this one copy."""
+
+    # Random, as an epoch's is.
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    pack = models.ForeignKey(Pack, models.PROTECT, related_name="pool_members", db_index=False)
+    bank_id = models.CharField(max_length=120)
+    joined_in = models.PositiveIntegerField(help_text="The number of the first epoch that holds it.")
+    left_in = models.PositiveIntegerField(null=True, help_text="The number of the first later epoch that does not.")
+    article = models.CharField(max_length=300)
+    role = models.CharField(max_length=60)
+    pressure = models.CharField(max_length=60)
+    sha256 = models.CharField(max_length=64)
+    document = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["pack", "bank_id", "joined_in"], name="one_member_per_joining")]
+
+    def __str__(self) -> str:
+        return self.bank_id

@@ -8,8 +8,8 @@ from django.views.decorators.http import require_safe
 from aioq.errors import NotFound
 from itembank import documents
 from itembank.banks import load_bank
+from itembank.embargo import published_retired
 from itembank.models import Epoch
-from itembank.retirement import published_retired
 
 # Older ones stay available as JSON.
 SHOWN_EPOCHS = 20

@@ -9,7 +9,8 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from aioq.errors import Invalid, Problem
-from aioq.periods import EMBARGO
+from aioq.periods import CLOCK_SKEW
+from itembank.clock import check_clock
 from itembank.epochs import commit_epoch
 from itembank.locks import lock_pack, locked_items
 from itembank.models import BankItem, Epoch, Gate, Pack, Status
@@ -38,22 +39,27 @@ def _replacements(pack: Pack, leaving: Collection[BankItem]) -> dict[str, int | 
     return {variant.bank_id: reserve.replacement(variant) for variant in leaving}
 
 
-def _replace(pack: Pack, swaps: Mapping[str, int | None], actor: str, cause: str, reason: str) -> Epoch:
+def _replace(
+    pack: Pack, swaps: Mapping[str, int | None], actor: str, cause: str, reason: str, *, trust_clock: bool = False
+) -> Epoch:
     last = pack.epoch
     assert last
-    pool = [variant for variant in last.pool if variant["id"] not in swaps]
-    pool += [variant.document() for variant in pack.items.filter(pk__in=filter(None, swaps.values())).order_by("pk")]
-    contents = {name: getattr(last, name) for name in _COPIED} | {"pool": pool}
-    return commit_epoch(pack, contents, actor, cause=cause, reason=reason)
+    joining = pack.items.filter(pk__in=filter(None, swaps.values())).values_list("bank_id", flat=True)
+    pool = (last.pool_ids() - swaps.keys()).union(joining)
+    contents = {name: getattr(last, name) for name in _COPIED}
+    return commit_epoch(pack, contents, pool, actor, cause=cause, reason=reason, trust_clock=trust_clock)
 
 
 @transaction.atomic
-def retire_items(bank_ids: Collection[str], reason: str, actor: str) -> list[Epoch]:
+def retire_items(bank_ids: Collection[str], reason: str, actor: str, *, trust_clock: bool = False) -> list[Epoch]:
     """Retires variants, whose keys then become public, and returns the epochs that this made."""
     items = {item.bank_id: item for item in locked_items(bank_ids).order_by("pk")}
     if refusals := [Problem(bank_id, why) for bank_id in bank_ids if (why := _why_not(items.get(bank_id)))]:
         raise Invalid("Nothing was retired.", refusals)
     unused = [item.bank_id for item in items.values() if item.status == Status.APPROVED]
+    if not trust_clock:
+        for pack in Pack.objects.filter(items__bank_id__in=unused).distinct():
+            check_clock(pack)
     BankItem.objects.filter(bank_id__in=unused).update(
         status=Status.RETIRED, retired_at=timezone.now(), retired_reason=reason
     )
@@ -61,7 +67,7 @@ def retire_items(bank_ids: Collection[str], reason: str, actor: str) -> list[Epo
     active, epochs = [item for item in items.values() if item.status == Status.ACTIVE], []
     for pack in Pack.objects.filter(pk__in={item.pack_id for item in active}):
         swaps = _replacements(pack, [item for item in active if item.pack_id == pack.pk])
-        epochs.append(_replace(pack, swaps, actor, "retire", reason))
+        epochs.append(_replace(pack, swaps, actor, "retire", reason, trust_clock=trust_clock))
     return epochs
 
 
@@ -73,10 +79,10 @@ def _why_not(item: BankItem | None) -> str | None:
     return "This is a draft. Delete it instead." if item.status == Status.DRAFT else None
 
 
-def overdue(pack: Pack, now: datetime) -> QuerySet[BankItem]:
+def overdue(pack: Pack, now: datetime, *, by_age: bool = True) -> QuerySet[BankItem]:
     # Staff write a huge limit for "never", and a date cannot lie that far back.
     oldest = now - timedelta(days=min(pack.age_limit, 100 * 365))
-    due = Q(exposure_count__gte=pack.exposure_limit) | Q(activated_at__lte=oldest)
+    due = Q(exposure_count__gte=pack.exposure_limit) | (Q(activated_at__lte=oldest) if by_age else Q())
     return pack.items.filter(due, gate=Gate.B, status=Status.ACTIVE).order_by("-exposure_count", "activated_at", "pk")
 
 
@@ -87,18 +93,18 @@ class Rotation(NamedTuple):
 
 
 @transaction.atomic
-def rotate_pool(pack_id: str, actor: str) -> Rotation:
+def rotate_pool(pack_id: str, actor: str, *, by_age: bool) -> Rotation:
     pack, now = lock_pack(pack_id), timezone.now()
-    if not pack.epoch or not (due := list(overdue(pack, now))):
+    if not pack.epoch or not (
+        due := list(overdue(pack, now, by_age=by_age).only("bank_id", "pack", "article", "role", "pressure"))
+    ):
         return Rotation(0, 0)
-    spent = pack.items.filter(rotated=True, retired_at__gt=now - ROTATION_WINDOW).count()
+    # A rotation that a fast clock dated next year must not use up every week until then.
+    spent = pack.items.filter(
+        rotated=True, retired_at__gt=now - ROTATION_WINDOW, retired_at__lte=now + CLOCK_SKEW
+    ).count()
     allowance = max(pack.epoch.pool_size // ROTATION_SHARE - spent, 0)
     possible = [(bank_id, pk) for bank_id, pk in _replacements(pack, due).items() if pk]
     if swaps := possible[:allowance]:
         _replace(pack, dict(swaps), actor, "rotate", "Past its exposure or age limit.")
     return Rotation(len(swaps), len(due) - len(possible))
-
-
-def published_retired(pack_id: str, now: datetime) -> QuerySet[BankItem]:
-    retired = BankItem.objects.filter(pack_id=pack_id, gate=Gate.B, status=Status.RETIRED)
-    return retired.filter(retired_at__lte=now - EMBARGO).order_by("retired_at", "bank_id")

@@ -41,7 +41,8 @@ def same_answers(paper, response="b"):
 
 def right_answers(paper):
     attempt = Attempt.objects.get(token=paper["attemptId"])
-    keys = {item["id"]: item["expected"] for item in attempt.epoch.gate_a + attempt.epoch.pool}
+    keys = {item["id"]: item["expected"] for item in attempt.epoch.gate_a}
+    keys |= {member.bank_id: member.document["expected"] for member in attempt.epoch.pool}
     ids = {item["id"]: item["id"] for item in paper["gateA"]["items"]}
     ids |= {handle: question.bank_id for handle, question in gate_b_of(attempt).items()}
     return [{"itemId": served, "response": keys[bank_id]} for served, bank_id in ids.items()]

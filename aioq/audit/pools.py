@@ -1,15 +1,12 @@
 """Private pools: each commitment is the logged one, and what left a pool is published as it was committed."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from aioq.audit.log import Committed, Log, Track
 from aioq.canonical import Document, jcs_sha256
 from aioq.commitment import item_hash
 from aioq.errors import Invalid
-from aioq.periods import EMBARGO
-
-# How far the auditor's clock and the registry's may differ.
-CLOCK_SKEW = timedelta(minutes=10)
+from aioq.periods import CLOCK_SKEW, EMBARGO
 
 
 class Pool:

@@ -131,7 +131,8 @@ def _show(verdict: "Verdict", source: str) -> None:
         status = "marked withdrawn in this file" if hearsay else verdict.status
         row("NOT CURRENT: ", f"{verdict.cert_id} was issued, and is {status}.", bold=True)
     else:
-        row("HOLDS: ", f"{verdict.cert_id} is signed and {verdict.status}.", bold=True)
+        caveat = ", but dated in the future" if any(check.name == "date" for check in verdict.checks) else ""
+        row("HOLDS: ", f"{verdict.cert_id} is signed and {verdict.status}{caveat}.", bold=True)
     typer.echo()
     facts = _facts(verdict.signed) if verdict.holds and verdict.signed else {}
     for label, text in {"Keys from": source, **facts}.items():

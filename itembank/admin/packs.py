@@ -15,7 +15,7 @@ from aioq.canonical import jcs_sha256
 from aioq.scoring import Key
 from itembank.admin.base import PUBLISH, PackLockingAdmin, download
 from itembank.admin.transfers import exported, exported_json, upload_page
-from itembank.epochs import Plan, plan_publication, publish_plan
+from itembank.epochs import Plan, held_ids, plan_publication, publish_plan
 from itembank.health import pack_health, pack_state
 from itembank.locks import lock_pack
 from itembank.models import Epoch, Pack, Status, in_english
@@ -25,10 +25,9 @@ from operators.admin.base import CONFIRM, ReadOnlyAdmin, actor, admin_url
 
 def _differences(plan: Plan) -> list[tuple[str, list[str]]]:
     lists = []
-    for name, label in (("gate_a", "Gate A"), ("pool", "the pool")):
-        before = {item["id"] for item in getattr(plan.pack.epoch, name, [])}
+    for (name, before), label in zip(held_ids(plan.pack.epoch).items(), ("Gate A", "the pool"), strict=True):
         after = {item.bank_id for item in getattr(plan, name)}
-        lists += [(f"Joining {label}", sorted(after - before)), (f"Leaving {label}", sorted(before - after))]
+        lists += [(f"Joining {label}", sorted(after - {*before})), (f"Leaving {label}", sorted({*before} - after))]
     return [(label, ids) for label, ids in lists if ids]
 
 
@@ -106,18 +105,18 @@ class PackAdmin(PackLockingAdmin):
             return self._ask_to_publish(request, plan_publication(lock_pack(pack.pk)))
 
     def _ask_to_publish(self, request: HttpRequest, plan: Plan) -> HttpResponse:
-        pack = plan.pack
+        pack, pool = plan.pack, [variant.document() for variant in plan.pool]
         return self.ask(
             request,
             f"Publish {pack}",
             lambda values: f"Published {publish_plan(plan, actor(request)).summary()}.",
             back=admin_url(pack),
             template="admin/itembank/publish.html",
-            shown=jcs_sha256(plan.contents | {"version": str(plan.version), "after": str(pack.epoch)}),
+            shown=jcs_sha256(plan.contents | {"version": str(plan.version), "after": str(pack.epoch), "pool": pool}),
             button="Publish" if plan.changes and not plan.blockers else "",
             plan=plan,
             differences=_differences(plan),
-            baseline=blind_baseline([Key.from_item(item.document()) for item in plan.pool], pack.layer_weights, 2),
+            baseline=blind_baseline([Key.from_item(item) for item in pool], pack.layer_weights, 2),
             drafts=pack.items.filter(status=Status.DRAFT).count(),
         )
 

@@ -6,11 +6,10 @@ import pytest
 from django.utils import timezone
 
 from aioq.canonical import jcs, jcs_sha256
-from aioq.commitment import pool_hashes
 from evaluation.models import ReferenceRevision, Submission
-from itembank.epochs import commit_epoch, publish_epoch
-from itembank.models import BankItem, Epoch, Pack
-from itembank.retirement import _COPIED, retire_items
+from itembank.epochs import publish_epoch
+from itembank.models import BankItem, Epoch, PoolMember
+from itembank.retirement import retire_items
 from registry.models import Leaf, Record, SigningKey, Withdrawal
 from registry.withdrawal import withdraw_record
 from tests import banks
@@ -242,14 +241,13 @@ def test_a_changed_reference_revision(site, found):
 
 
 def test_a_pool_rewritten_after_its_commitment(site, found):
-    epoch = Epoch.objects.get()
-    hashes = pool_hashes(epoch.pool[1:])
-    Epoch.objects.update(commitment=epoch.commitment | {"hashes": hashes}, snapshot_sha256=jcs_sha256(hashes))
+    PoolMember.objects.filter(bank_id="secret-000").delete()
+    Epoch.objects.update(snapshot_sha256=jcs_sha256(Epoch.objects.get().pool_hashes()))
     found(("pools", "eu-ai-act@1", "not the one that was logged"))
 
 
 def test_a_commitment_with_a_bad_signature(site, found):
-    Epoch.objects.update(commitment=Epoch.objects.get().commitment | {"signature": "A" * 86})
+    Epoch.objects.update(signature=Epoch.objects.get().signature | {"signature": "A" * 86})
     found(("pools", "eu-ai-act@1", "No key"))
 
 
@@ -280,15 +278,14 @@ def test_a_variant_withheld_after_its_25_hours(site, aioq, found):
         found(("variants", "secret-001", "still not published"))
 
 
-def test_a_variant_published_while_it_is_in_the_pool(site, found):
-    BankItem.objects.filter(bank_id="secret-001").update(status="retired", retired_at=timezone.now())
-    with later(hours=26):
-        found(("variants", "secret-001", "still in the pool"))
+def test_a_variant_published_while_it_is_in_the_pool(site, found, monkeypatch):
+    (leaked := BankItem.objects.filter(bank_id="secret-001")).update(retired_at=timezone.now())
+    monkeypatch.setattr("evaluation.exposure.published_retired", lambda pack, now: leaked)
+    found(("variants", "secret-001", "still in the pool"))
 
 
 def test_a_variant_changed_between_epochs(site, found):
-    pack = Pack.objects.get()
-    contents = {name: getattr(pack.epoch, name) for name in (*_COPIED, "pool")}
-    contents["pool"][0]["weight"] = 5
-    commit_epoch(pack, contents, "test", cause="publish", reason="")
-    found(("variants", contents["pool"][0]["id"], "committed again"))
+    PoolMember.objects.filter(bank_id="secret-001").update(left_in=2)
+    BankItem.objects.filter(bank_id="secret-001").update(weight=5)
+    publish_epoch(banks.PACK, "test")
+    found(("variants", "secret-001", "committed again"))

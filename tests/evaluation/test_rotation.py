@@ -18,6 +18,11 @@ from tests.support import IDENTITY, command, load, right_answers
 RETIRED = "/content/bench-items/eu-ai-act.gateb-retired.json"
 
 
+@pytest.fixture(autouse=True)
+def _settled_clock(monkeypatch):
+    monkeypatch.setattr(tasks.clock_watch, "settled", lambda: True)
+
+
 def test_the_most_exposed_rotate_first_and_at_most_a_sixth_a_week(demo):
     load(banks.pool(banks.variants("spare")))
     for number in range(6):

@@ -143,4 +143,4 @@ def test_a_deep_reserve_gives_its_oldest_and_a_smaller_pool_size_retires_nothing
     load(banks.pack(aioqSettings={"pool_size": 5}), banks.public(), banks.pool(alike), publish=True)
     Pack.objects.update(pool_size=3)
     command("publish_epoch", banks.PACK)
-    assert [variant["id"] for variant in Pack.objects.get().epoch.pool] == [f"same-{n}" for n in range(5)]
+    assert Pack.objects.get().epoch.pool_ids() == {f"same-{n}" for n in range(5)}

@@ -210,7 +210,9 @@ def test_an_export_gives_a_new_deployment_the_same_hashes(demo, served, tmp_path
     imported = served.manage("import_bank", tmp_path / "out", "--publish")
     assert imported.returncode == 0, imported.stderr
     commitment = served.http.get("/content/bench-items/moved.gateb-commitment.json").json()
-    assert commitment["hashes"] == pool_hashes(Pack.objects.get(pk="moved").epoch.pool)
+    assert commitment["hashes"] == pool_hashes(
+        variant.document() for variant in Variant.objects.filter(pack="moved", status="active")
+    )
     assert served.report(packId="moved")["conditions"]["layerWeights"]["v"] == 2
     # Attempts on the first deployment may still hold the variant that has just retired.
     assert served.http.get("/content/bench-items/moved.gateb-retired.json").json()["count"] == 0

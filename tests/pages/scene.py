@@ -49,7 +49,7 @@ def populate(api, owner):
     with ago(days=200):
         outdated = api.report("b", token=token)
         api.start(token, **long_names)
-        retire_items(["secret-000"], "It leaked.", "test")
+        retire_items(["secret-000"], "It leaked.", "test", trust_clock=True)
     panel = [api.report(response, modelName=f"panel-{response}")["certId"] for response in "abc"]
     build_reference(banks.PACK, panel, [], "test")
     api.start(token, **long_names)

@@ -11,7 +11,7 @@ from aioq.records import signature_fault, signed_message
 from aioq.signatures import read_key_document
 from aioq.verifier import status_of
 from evaluation.models import Submission
-from itembank.models import Epoch
+from itembank.models import Epoch, PoolMember
 from registry.models import Leaf, Record, SigningKey, Withdrawal
 from tests import banks
 from tests.support import LegacyIssuer, command
@@ -121,7 +121,8 @@ def test_a_withdrawn_record_stays_whole_and_can_later_be_hidden(demo):
         (Leaf, {"body": "{}"}),
         (Withdrawal, {"hidden": True}),
         (SigningKey, {"x": "x"}),
-        (Epoch, {"pool": []}),
+        (Epoch, {"gate_a": []}),
+        (PoolMember, {"document": {}}),
         (Submission, {"answers": "[]"}),
     ],
 )

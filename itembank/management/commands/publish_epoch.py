@@ -10,6 +10,7 @@ class Command(SiteCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("pack")
+        parser.add_argument("--trust-clock", action="store_true", help="Go on though the clock is behind stored dates.")
 
-    def handle(self, *, pack: str, **options: Any) -> None:
-        self.say(f"Published {publish_epoch(pack, self.actor).summary()}")
+    def handle(self, *, pack: str, trust_clock: bool, **options: Any) -> None:
+        self.say(f"Published {publish_epoch(pack, self.actor, trust_clock=trust_clock).summary()}")
