@@ -10,7 +10,7 @@ from itembank.models import Variant
 from tests import banks
 from tests.support import command, load, same_answers
 
-PRIVATE = re.compile("^(admin|me|accounts)/|^api/me/|^mcp")
+PRIVATE = re.compile(r"^\^?(admin|me|accounts)/|^api/me/|^mcp")
 
 
 def routes(resolver, prefix=""):

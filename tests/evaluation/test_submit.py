@@ -18,6 +18,7 @@ from aioq.signatures import read_key_document
 from benchmarks.services import wait_until
 from evaluation import attempts, submission
 from evaluation.models import Attempt, Submission
+from itembank.banks import find_bank
 from itembank.models import Pack
 from registry.models import Leaf, Record
 from tests import banks
@@ -316,6 +317,9 @@ def test_long_answers_are_read_without_holding_up_other_submissions(demo, monkey
 def test_attempt_and_submit_take_the_same_few_queries_on_any_pool(demo):
     def queries():
         demo.report()
+        # A process reads each variant once, for the first paper that holds it.
+        bank = find_bank(banks.PACK)
+        bank.variants(list(bank.epoch.pool_ids()))
         with CaptureQueriesContext(connection) as starting:
             paper = demo.start()
         counts = [len(starting)]
