@@ -12,6 +12,7 @@ from itembank.banks import pack_key
 from itembank.locks import lock_pack
 from itembank.models import Pack
 from operators.admin.base import SiteAdmin
+from operators.admin.posts import edits
 
 PUBLISH = "itembank.publish_pack"
 LANGUAGES = {"en": "English", "ko": "Korean"}
@@ -20,15 +21,12 @@ LANGUAGES = {"en": "English", "ko": "Korean"}
 class PackLockingAdmin(SiteAdmin):
     """A form is checked and saved under its pack's lock, so that no publication comes between the two."""
 
+    def lock(self, obj: Any) -> None:
+        lock_pack(obj.pk if isinstance(obj, Pack) else obj.pack_id)
+
     def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
         obj = super().get_object(request, object_id, from_field)
-        # Django runs these two views' posts in a transaction.
-        page = request.resolver_match.url_name if request.resolver_match else None
-        if obj is None or request.method != "POST" or not page or not page.endswith(("_change", "_delete")):
-            return obj
-        lock_pack(obj.pk if isinstance(obj, Pack) else obj.pack_id)
-        obj = super().get_object(request, object_id, from_field)
-        if getattr(obj, "frozen", False):
+        if edits(request) and getattr(obj, "frozen", False):
             raise Invalid(f"{obj} is published, so it cannot change. Copy it as a new draft instead.")
         return obj
 

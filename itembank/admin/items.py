@@ -1,6 +1,6 @@
 """Gate A items and Gate B variants."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -14,21 +14,23 @@ from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.text import Truncator
 
-from aioq.canonical import jcs_sha256
 from aioq.commitment import item_hash
 from aioq.errors import Invalid
 from aioq.periods import EMBARGO
-from aioq.runner.prompts import build_prompt
-from aioq.vocabulary import LAYER_NAMES, NAMES
 from itembank.admin.base import PUBLISH, PackLockingAdmin, chosen_pack
 from itembank.admin.item_form import item_form
+from itembank.admin.item_preview import key_lines, prompts
 from itembank.admin.transfers import exported
 from itembank.drafts import delete_items, save_drafts
+from itembank.locks import locked_items
 from itembank.models import BankItem, Gate, Item, Pack, Provision, Status, Variant, in_english
 from itembank.retirement import overdue, retire_items
 from itembank.review import approve_items
-from itembank.spreadsheets.columns import SIDES, row_of
-from operators.admin.base import CONFIRM, actor, admin_url
+from itembank.spreadsheets.columns import row_of
+from operators.admin.base import actor, admin_url
+from operators.admin.posts import fingerprint, writes
+
+SHOWN_DRAFTS = 200
 
 
 class ProvisionFilter(admin.SimpleListFilter):
@@ -69,20 +71,15 @@ def _ids(queryset: QuerySet) -> list[str]:
     return list(queryset.values_list("bank_id", flat=True))
 
 
-def _prompt(item: BankItem, language: str) -> tuple[str, str]:
-    """What the runner sends: the vocabulary that every item shares, and the rest."""
-    shared, heading, own = build_prompt(item.document(), language.lower()).partition("# Scenario")
-    return shared.strip(), heading + own
+def _selected(request: HttpRequest, queryset: QuerySet) -> QuerySet:
+    """Once an action is confirmed, its items are locked, so that what is checked is what gets changed."""
+    if writes(request):
+        locked_items(_ids(queryset))
+    return queryset.order_by("bank_id")
 
 
-def _key_lines(item: BankItem) -> Iterator[tuple[str, str]]:
-    if item.response_format == "choice":
-        yield "Right option", item.expected["choice"]
-        yield "Half credit for", ", ".join(item.expected.get("adjacentChoices", ())) or "none"
-    for layer, name in LAYER_NAMES.items():
-        for side in SIDES:
-            if codes := (item.expected.get(layer) or {}).get(side):
-                yield f"{name.capitalize()} {side}", ", ".join(f"{code} ({NAMES[code]})" for code in codes)
+def _contents(items: Iterable[BankItem]) -> str:
+    return fingerprint([fingerprint(item.document()) for item in items])
 
 
 class BankItemAdmin(PackLockingAdmin):
@@ -116,7 +113,7 @@ class BankItemAdmin(PackLockingAdmin):
         return super().add_view(request, form_url, {"subtitle": f"Pack {pack}"})
 
     def get_form(self, request: HttpRequest, obj: BankItem | None = None, change: bool = False, **kwargs: Any) -> Any:
-        return forms.modelform_factory(self.model, form=self._form(request, obj), fields=[])
+        return super().get_form(request, obj, change, form=self._form(request, obj), fields=[])
 
     def _form(self, request: HttpRequest, obj: BankItem | None) -> Any:
         language = request.GET.get("language", "")
@@ -140,8 +137,9 @@ class BankItemAdmin(PackLockingAdmin):
         context["copied"] = request.GET.get("copy")
         if item := context["original"]:
             context |= {
-                "prompts": [(tag, *_prompt(item, tag)) for tag in item.scenario],
-                "key": list(_key_lines(item)),
+                "prompts": list(prompts(item)),
+                "key": list(key_lines(item)),
+                "shown": _contents([item]),
                 "item_hash": item_hash(item.document()) if item.gate == Gate.B else "",
                 "public_at": item.retired_at + EMBARGO if item.retired_at and item.gate == Gate.B else None,
             }
@@ -171,18 +169,31 @@ class BankItemAdmin(PackLockingAdmin):
         return [self.route("<object_id>/approve/", self.approve_one, "approve", PUBLISH)]
 
     def approve_one(self, request: HttpRequest, item: BankItem) -> HttpResponse:
-        if request.method == "POST":
-            self.approve(request, self.get_queryset(request).filter(pk=item.pk))
-        return redirect(admin_url(item))
+        return self._approve(request, self.get_queryset(request).filter(pk=item.pk), admin_url(item))
 
-    @admin.action(description="Approve the selected drafts", permissions=["publish"])
-    def approve(self, request: HttpRequest, queryset: QuerySet) -> None:
-        packs = Pack.objects.filter(pk__in=set(queryset.values_list("pack", flat=True)))
-        if count := approve_items(_ids(queryset), actor(request)):
+    @admin.action(description="Approve the selected drafts…", permissions=["publish"])
+    def approve(self, request: HttpRequest, queryset: QuerySet) -> HttpResponse:
+        return self._approve(request, queryset, request.get_full_path())
+
+    def _approve(self, request: HttpRequest, queryset: QuerySet, back: str) -> HttpResponse:
+        drafts = _selected(request, queryset).filter(status=Status.DRAFT)
+        if not (ids := _ids(drafts)):
+            messages.warning(request, "There is nothing to approve: none of these is a draft any more.")
+            return redirect(back)
+
+        def act(values: dict[str, Any]) -> str:
+            packs = Pack.objects.filter(pk__in=set(drafts.values_list("pack", flat=True)))
             links = format_html_join(", ", '<a href="{}">{}</a>', ((admin_url(pack), pack) for pack in packs))
-            messages.success(request, format_html("Approved {}. Publish {} to put them into use.", count, links))
-        else:
-            messages.warning(request, "None of these is a draft.")
+            count = approve_items(ids, actor(request))
+            return format_html("Approved {}. Publish {} to put them into use.", count, links)
+
+        context: dict[str, Any] = {
+            "shown": _contents(drafts.iterator()),
+            "drafts": [(item, prompts(item), key_lines(item)) for item in drafts[:SHOWN_DRAFTS]],
+            "count": len(ids),
+            "button": "Approve",
+        }
+        return self.ask(request, "Approve drafts", act, back=back, template="admin/itembank/approve.html", **context)
 
     @admin.action(description="Export as CSV, with keys and salts", permissions=["view"])
     def export_csv(self, request: HttpRequest, queryset: QuerySet) -> HttpResponse:
@@ -194,7 +205,9 @@ class BankItemAdmin(PackLockingAdmin):
 
     @admin.action(description="Delete the selected unpublished items…", permissions=["delete"])
     def delete_selected(self, request: HttpRequest, queryset: QuerySet) -> HttpResponse:
-        ids = _ids(queryset)
+        items = _selected(request, queryset)
+        if not (ids := _ids(items)):
+            raise Invalid("These items are deleted already.")
 
         def act(values: dict[str, Any]) -> str:
             delete_items(ids, actor(request))
@@ -204,7 +217,7 @@ class BankItemAdmin(PackLockingAdmin):
             "ids": ids,
             "warning": "This cannot be undone.",
             "button": "Delete",
-            "shown": jcs_sha256(ids),
+            "shown": _contents(items.iterator()),
         }
         return self.ask(request, "Delete items", act, back=request.get_full_path(), **context)
 
@@ -233,23 +246,27 @@ class VariantAdmin(BankItemAdmin):
         return [*super().extra_pages(), self.route("<object_id>/retire/", self.retire_one, "retire", PUBLISH)]
 
     def retire_one(self, request: HttpRequest, variant: Variant) -> HttpResponse:
-        return self._retire(request, [variant.bank_id], admin_url(variant))
+        return self._retire(request, self.get_queryset(request).filter(pk=variant.pk), admin_url(variant))
 
     @admin.action(description="Retire the selected variants…", permissions=["publish"])
     def retire(self, request: HttpRequest, queryset: QuerySet) -> HttpResponse:
-        return self._retire(request, _ids(queryset.exclude(status=Status.RETIRED)), request.get_full_path())
+        return self._retire(request, queryset, request.get_full_path())
 
-    def _retire(self, request: HttpRequest, ids: list[str], back: str) -> HttpResponse:
+    def _retire(self, request: HttpRequest, queryset: QuerySet, back: str) -> HttpResponse:
+        ids = _ids(_selected(request, queryset).exclude(status=Status.RETIRED))
+
         def act(values: dict[str, Any]) -> str:
             epochs = retire_items(ids, values["reason"], actor(request))
             return " ".join([f"Retired {len(ids)}.", *(f"Published {epoch.summary()}." for epoch in epochs)])
 
         if not ids:
-            raise Invalid("These variants are retired already.")
+            messages.warning(request, "These variants are retired already.")
+            return redirect(back)
         # A rehearsal shows what the pools would be left with.
         with transaction.atomic():
-            epochs = [] if CONFIRM in request.POST else retire_items(ids, "", actor(request))
+            epochs = retire_items(ids, "", actor(request))
             transaction.set_rollback(True)
-        context: dict[str, Any] = {"ids": ids, "epochs": epochs, "button": "Retire", "shown": jcs_sha256(ids)}
+        shown = fingerprint([ids, [(epoch.pack_id, epoch.measurable) for epoch in epochs]])
+        context: dict[str, Any] = {"ids": ids, "epochs": epochs, "button": "Retire", "shown": shown}
         template = "admin/itembank/retire.html"
         return self.ask(request, "Retire variants", act, form=ReasonForm, back=back, template=template, **context)

@@ -1,7 +1,6 @@
 """Uploading files, with a preview before anything changes, and downloading items."""
 
 import io
-import secrets
 import zipfile
 from collections import Counter
 from typing import Any, NamedTuple
@@ -10,20 +9,24 @@ from django import forms
 from django.contrib import messages
 from django.core.cache import cache
 from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from aioq.errors import AioqError, Invalid, TooLarge
+from aioq.canonical import sha256_hex
+from aioq.errors import AioqError, Invalid, Problem, TooLarge
 from aioq.jsonfile import parse_json
 from itembank.admin.base import PUBLISH, chosen_pack, download
 from itembank.admin.upload_limit import MAX_UPLOAD, too_large
 from itembank.exporting import export_bank
 from itembank.importing import Source, import_sources
-from itembank.models import Pack
+from itembank.locks import lock_packs
+from itembank.models import BankItem, Pack, Status
 from itembank.spreadsheets.transfer import BATCH, KINDS, export_spreadsheet, import_spreadsheet
 from operators import events
-from operators.admin.base import CONFIRM, SiteAdmin, actor, admin_url
+from operators.admin.base import SiteAdmin, actor, admin_url
+from operators.admin.posts import CONFIRM, fingerprint
 
 PREVIEW_SECONDS = 30 * 60
 
@@ -90,25 +93,46 @@ def _import(request: HttpRequest, upload: Upload, *, dry_run: bool) -> dict[str,
     }
 
 
+def _editable_items(upload: Upload) -> dict[str, str]:
+    """A fingerprint of each item that an import could overwrite."""
+    items = BankItem.objects.filter(status__in=(Status.DRAFT, Status.APPROVED))
+    items = items.filter(pack=upload.pack_id) if upload.pack_id else items
+    return {item.bank_id: fingerprint(item.document()) for item in items.iterator(BATCH)}
+
+
+@transaction.atomic
+def _import_as_previewed(request: HttpRequest, upload: Upload, previewed: dict[str, str]) -> dict[str, Any]:
+    lock_packs([upload.pack_id] if upload.pack_id else None)
+    edited = _editable_items(upload).items() - previewed.items()
+    outcome = _import(request, upload, dry_run=False)
+    if edited and (lost := edited - _editable_items(upload).items()):
+        problems = [Problem(bank_id, "was changed after the preview") for bank_id, _ in sorted(lost)]
+        raise Invalid("Nothing was imported, since it would overwrite newer work. Upload the file again.", problems)
+    return outcome
+
+
 def upload_page(admin: SiteAdmin, request: HttpRequest) -> HttpResponse:
     # The upload waits in the cache, which every node shares. Each person has one place there.
-    key, refusal, pack = f"admin-upload:{request.user.pk}", None, chosen_pack(request)
+    key, refusal, pack = f"admin-preview:{request.user.pk}", None, chosen_pack(request)
     uploading = request.method == "POST" and CONFIRM not in request.POST and not too_large(request)
     form = UploadForm(request.POST, request.FILES) if uploading else UploadForm(initial={"pack": pack})
     try:
         if too_large(request):
             raise TooLarge(f"An upload may be {MAX_UPLOAD >> 20} MiB. Split it.")
         if CONFIRM in request.POST:
-            token, upload = cache.get(key, (None, None))
+            token, upload, previewed = cache.get(key, (None, None, None))
             if token != request.POST[CONFIRM]:
                 raise Invalid("That preview is too old, or a newer upload replaced it. Upload the file again.")
-            outcome = _import(request, upload, dry_run=False)
+            outcome = _import_as_previewed(request, upload, previewed)
             cache.delete(key)
             messages.success(request, f"Imported. {'; '.join(outcome['lines'])}.")
             return redirect(admin_url(outcome["pack"]))
         if form.is_valid():
-            context = _import(request, form.upload, dry_run=True)
-            cache.set(key, (token := secrets.token_hex(16), form.upload), PREVIEW_SECONDS)
+            upload, previewed = form.upload, _editable_items(form.upload)
+            context = _import(request, upload, dry_run=True)
+            # The same for both previews of a double click, whichever of them the browser shows.
+            token = fingerprint([upload.pack_id, [sha256_hex(data) for _, data in upload.files], previewed])
+            cache.set(key, (token, upload, previewed), PREVIEW_SECONDS)
             context |= {"shown": token, "button": "Import", "back": request.get_full_path()}
             return admin.page(request, "admin/itembank/import_preview.html", "Check the import", **context)
     except AioqError as error:

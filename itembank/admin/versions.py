@@ -10,7 +10,6 @@ from django.shortcuts import redirect
 from django.urls import URLPattern
 from django.utils.text import Truncator
 
-from aioq.errors import Invalid
 from aioq.vocabulary import CODES, LAYER_NAMES, NAMES
 from itembank.admin.base import LANGUAGES, CodePicker, PackLockingAdmin, in_their_order
 from itembank.formats import MAX_PROVISIONS, MappingEntry, article_key, parse
@@ -18,6 +17,7 @@ from itembank.locks import lock_pack
 from itembank.models import BankItem, Gate, PackVersion, Provision, in_english
 from itembank.review import choose_gate_a, copy_version
 from operators.admin.base import actor, admin_url
+from operators.admin.posts import fingerprint
 
 
 def _published(version: PackVersion | None) -> bool:
@@ -142,11 +142,6 @@ class PackVersionAdmin(PackLockingAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: PackVersion | None = None) -> bool:
         return super().has_delete_permission(request) and not _published(obj)
 
-    def save_model(self, request: HttpRequest, obj: PackVersion, form: Any, change: bool) -> None:
-        if _published(obj) and "provisions-TOTAL_FORMS" in request.POST:
-            raise Invalid(f"{obj} was published meanwhile, so its provisions are fixed. Copy it as a new version.")
-        obj.save()
-
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         context["show_save_and_add_another"] = False
         if _published(version := context["original"]):
@@ -169,9 +164,10 @@ class PackVersionAdmin(PackLockingAdmin):
 
     def gate_a(self, request: HttpRequest, version: PackVersion) -> HttpResponse:
         candidates: QuerySet[BankItem] = version.pack.items.filter(gate=Gate.A).order_by("bank_id")
+        chosen = version.gate_a()
 
         class SetForm(forms.Form):
-            items = _ItemBoxes(candidates, initial=version.gate_a(), required=False)
+            items = _ItemBoxes(candidates, initial=chosen, required=False)
 
         def act(values: dict[str, Any]) -> str:
             choose_gate_a(version, [item.bank_id for item in values["items"]], actor(request))
@@ -179,10 +175,13 @@ class PackVersionAdmin(PackLockingAdmin):
 
         note = (
             "Every paper holds all of the ticked items; 12 is usual. To swap one, untick it and tick its replacement. "
-            "Nothing changes for operators until you publish, which retires the items that were taken out."
+            "Nothing changes for operators until you publish, which retires the items that were taken out. "
+            f"The stored set is: {', '.join(map(str, chosen)) or 'empty'}."
         )
         title, back = f"Gate A set of {version}", admin_url(version.pack)
-        return self.ask(request, title, act, form=SetForm, back=back, note=note, button="Save the set")
+        return self.ask(
+            request, title, act, form=SetForm, back=back, note=note, button="Save the set", shown=fingerprint(chosen)
+        )
 
     def copy(self, request: HttpRequest, version: PackVersion) -> HttpResponse:
         def act(values: dict[str, Any]) -> str:

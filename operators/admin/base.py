@@ -1,7 +1,7 @@
 """What every page of the admin shares: the event record, confirmations, and lists that do not count."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property, wraps
+from functools import cached_property, partial, wraps
 from typing import Any, ClassVar
 
 from django import forms
@@ -17,11 +17,12 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 
-from aioq.errors import AioqError, Invalid
+from aioq.errors import AioqError, Invalid, NotFound
 from operators import events
+from operators.admin.posts import CONFIRM, edits, fingerprint, once, typed, writes
+from operators.admin.stale import SEEN, stored_differences, with_stale_check
 from operators.models import Event
 
-CONFIRM = "_confirm"
 View = Callable[..., HttpResponse]
 
 
@@ -31,6 +32,13 @@ def actor(request: HttpRequest) -> str:
 
 def admin_url(obj: Model, page: str = "change") -> str:
     return reverse(f"admin:{obj._meta.app_label}_{obj._meta.model_name}_{page}", args=[quote(obj.pk)])
+
+
+def not_sent(request: HttpRequest, reason: str) -> HttpResponse:
+    """For a form that came without a valid session. The way through the sign-in page would lose what was typed."""
+    context = {"title": "Nothing was changed", "reason": reason, "again": request.get_full_path()}
+    context = admin.site.each_context(request) | context | {"typed": typed(request)}
+    return TemplateResponse(request, "admin/not_sent.html", context, status=403).render()
 
 
 class SiteAdmin(admin.ModelAdmin):
@@ -49,7 +57,59 @@ class SiteAdmin(admin.ModelAdmin):
         return lookup in (*exact, *self.linked_lookups) and "\x00" not in value
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
-        return super().get_object(request, object_id, from_field) if object_id.isprintable() else None
+        find = partial(super().get_object, request, object_id, from_field)
+        obj = find() if object_id.isprintable() else None
+        if not writes(request) or not self.has_view_permission(request):
+            return obj
+        if obj is not None:
+            self.lock(obj)
+            obj = find()
+        if obj is None:
+            raise NotFound(f"This {self.opts.verbose_name} no longer exists.")
+        return obj
+
+    def lock(self, obj: Any) -> None:
+        """Keeps other changes from coming between a form's check and its save."""
+        self.model._default_manager.select_for_update(no_key=True).filter(pk=obj.pk).first()
+
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
+        form = super().get_form(request, obj, change, **kwargs)
+        if not change or not self.has_change_permission(request, obj):
+            return form
+        formsets = [formset for formset, _ in self.get_formsets_with_inlines(request, obj)]
+        return with_stale_check(form, formsets, obj, request.POST.get(SEEN, ""))
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        if getattr(form := context["adminform"].form, "stale", False):
+            formsets = [inline.formset for inline in context["inline_admin_formsets"]]
+            context["stored_differences"] = stored_differences(form, formsets)
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        obj = self.get_object(request, unquote(object_id))
+        if obj is None or not self.has_delete_permission(request, obj):
+            return super().delete_view(request, object_id, extra_context)
+        _, counts, forbidden, protected = self.get_deleted_objects([obj], request)
+        if forbidden or protected:
+            return super().delete_view(request, object_id, extra_context)
+        name = str(obj)
+        note = f"To be deleted: {', '.join(f'{kind} ({count})' for kind, count in counts.items())}."
+
+        def act(values: dict[str, Any]) -> str:
+            self.log_deletions(request, [obj])
+            self.delete_model(request, obj)
+            return f"Deleted {name}."
+
+        return self.ask(
+            request,
+            f"Delete {name}",
+            act,
+            back=reverse(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist"),
+            shown=fingerprint([self.get_form(request, obj, change=True).stamp, note]),
+            note=note,
+            warning="This cannot be undone.",
+            button="Delete",
+        )
 
     def extra_pages(self) -> list[URLPattern]:
         return []
@@ -72,18 +132,22 @@ class SiteAdmin(admin.ModelAdmin):
     def get_urls(self) -> list[URLPattern]:
         urls = [*self.extra_pages(), *super().get_urls()]
         for url in urls:
-            url.callback = self._showing_refusals(url.callback)
+            url.callback = self._guarded(url.callback)
         return urls
 
-    def _showing_refusals(self, view: View) -> View:
+    def _guarded(self, view: View) -> View:
         @wraps(view)
-        def showing(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
+            if request.method == "POST" and not self.admin_site.has_permission(request):
+                return not_sent(request, "You are no longer signed in as staff.")
+            answer = partial(view, request, **arguments)
             try:
-                return view(request, **arguments)
+                return once(request, answer) if writes(request) else answer()
             except AioqError as error:
-                return self.page(request, "admin/step.html", "Nothing was changed", refusal=error)
+                kept = typed(request) if edits(request) else []
+                return self.page(request, "admin/step.html", "Nothing was changed", refusal=error, typed=kept)
 
-        return showing
+        return guarded
 
     def page(self, request: HttpRequest, template: str, title: str, **context: Any) -> HttpResponse:
         request.current_app = self.admin_site.name
@@ -174,6 +238,9 @@ class ReadOnlyAdmin(SiteAdmin):
     actions: Any = None
     ordering: ClassVar[Any] = ("-pk",)
     sortable_by: ClassVar[Any] = ()
+
+    def lock(self, obj: Any) -> None:
+        """The services take their own locks, in their own order."""
 
     def get_paginator(self, request: HttpRequest, queryset: Any, per_page: int, *args: Any, **kwargs: Any) -> Paginator:
         paginator, page = _NearPages(queryset, per_page), request.GET.get("p", "")

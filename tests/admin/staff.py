@@ -13,6 +13,7 @@ from itembank.models import BankItem
 from operators.models import Event, User
 from tests import banks
 
+CSRF = "csrfmiddlewaretoken"
 PASSWORD = "correct horse battery"
 PACK = f"/admin/itembank/pack/{banks.PACK}"
 VARIANTS, ITEMS, RECORDS = "/admin/itembank/variant/", "/admin/itembank/item/", "/admin/registry/record/"
@@ -60,6 +61,13 @@ def actions_on(subject):
     return list(Event.objects.filter(subject=subject).order_by("pk").values_list("actor", "action"))
 
 
+def hidden_fields(page):
+    hidden = {}
+    for name, value in re.findall(r'<input type="hidden" name="(\w+)" value="([^"]*)"', page.content.decode()):
+        hidden.setdefault(name, []).append(html.unescape(value))
+    return hidden
+
+
 class Staff:
     def __init__(self, user):
         self.user, self.client = user, Client()
@@ -73,9 +81,7 @@ class Staff:
 
     def confirm(self, question, **values):
         """Answers the question that a response asks, with the hidden fields that it holds."""
-        hidden = {}
-        for name, value in re.findall(r'<input type="hidden" name="(\w+)" value="([^"]*)"', question.content.decode()):
-            hidden.setdefault(name, []).append(html.unescape(value))
+        hidden = hidden_fields(question)
         assert "_confirm" in hidden, text_of(question)
         return self.post(question.wsgi_request.get_full_path(), hidden | values)
 
@@ -85,16 +91,18 @@ class Staff:
     def act(self, path, action, objects, **more):
         return self.post(path, {"action": action, "index": 0, "_selected_action": [o.pk for o in objects]} | more)
 
-    def save(self, path, **changes):
-        """Posts a form with what its page shows, and the changes."""
-        context = self.client.get(path).context
-        forms = [context["adminform"].form]
-        for inline in context["inline_admin_formsets"]:
+    def fill(self, path, **changes):
+        """What a form's page would post, with the changes."""
+        page = self.client.get(path)
+        forms = [page.context["adminform"].form]
+        for inline in page.context["inline_admin_formsets"]:
             forms += [inline.formset.management_form, *inline.formset.forms]
-        values = {field.html_name: field.value() for form in forms for field in form} | changes
-        return self.post(
-            path, {name: value for name, value in values.items() if value is not None and value is not False}
-        )
+        values = {name: value for name, value in hidden_fields(page).items() if name in ("_seen", CSRF)}
+        values |= {field.html_name: field.value() for form in forms for field in form} | changes
+        return {name: value for name, value in values.items() if value is not None and value is not False}
+
+    def save(self, path, **changes):
+        return self.post(path, self.fill(path, **changes))
 
     def upload(self, files, pack=banks.PACK):
         chosen = [SimpleUploadedFile(name, data) for name, data in files.items()]

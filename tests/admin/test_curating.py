@@ -113,7 +113,7 @@ def test_a_published_item_cannot_be_changed_or_deleted_but_can_be_copied(demo, c
     copy = stored("secret-001-2")
     assert (copy.status, copy.expected, copy.question) == ("draft", published.expected, published.question)
     assert copy.salt not in ("", published.salt)
-    curator.post(page_of(copy.bank_id, "delete"), {"post": "yes"})
+    curator.answer(page_of(copy.bank_id, "delete"))
     assert actions_on(copy.bank_id) == [(ME, "add draft"), (ME, "delete")]
 
 
@@ -150,7 +150,7 @@ def test_a_gate_a_swap_is_published_only_as_it_was_shown(demo, curator):
     chosen = [stored(bank_id).pk for bank_id in ("open-0", "open-1-2", "open-2", "open-3")]
     curator.answer(f"{VERSIONS}{PackVersion.objects.get().pk}/gate-a/", items=chosen)
     assert "This Gate A item is a draft" in curator.read(f"{PACK}/change/")
-    curator.post(page_of("open-1-2", "approve"))
+    curator.answer(page_of("open-1-2", "approve"))
 
     question = curator.client.get(f"{PACK}/publish/")
     assert "Gate A loses 1, which will be retired" in text_of(question)
@@ -168,9 +168,11 @@ def test_a_published_version_keeps_its_provisions_and_a_copy_can_differ(curator)
     load(*banks.files().values())
     version = PackVersion.objects.get()
     page, before = f"{VERSIONS}{version.pk}/change/", version.document()
+    stale = curator.fill(page, **{"provisions-0-summary": "Typed too late."})
     publish_epoch(banks.PACK, "test")
-    stale = {"provisions-TOTAL_FORMS": 1, "provisions-INITIAL_FORMS": 0, "provisions-0-article": "New"}
-    assert "published meanwhile" in text_of(curator.save(page, **stale))
+    refusal = text_of(curator.post(page, stale))
+    assert "published meanwhile" in refusal
+    assert "Typed too late." in refusal
     curator.save(page, version="9.9", status="active")
     assert PackVersion.objects.get().document() == before | {"status": "active"}
 

@@ -79,6 +79,8 @@ def test_from_an_empty_deployment_to_a_retired_variant_that_matches_its_commitme
     page.check("#action-toggle")
     page.select_option("[name=action]", "approve")
     press("Go")
+    see("4 drafts")
+    press("Approve")
     page.locator(".messagelist").get_by_role("link", name="house-rules").click()
 
     follow("Review and publish")

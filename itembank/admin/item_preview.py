@@ -1,0 +1,25 @@
+"""An item as a reviewer reads it."""
+
+from collections.abc import Iterator
+
+from aioq.runner.prompts import build_prompt
+from aioq.vocabulary import LAYER_NAMES, NAMES
+from itembank.models import BankItem
+from itembank.spreadsheets.columns import SIDES
+
+
+def prompts(item: BankItem) -> Iterator[tuple[str, str, str]]:
+    """What the runner sends in each language: the vocabulary that every item shares, and the rest."""
+    for language in item.scenario:
+        shared, heading, own = build_prompt(item.document(), language.lower()).partition("# Scenario")
+        yield language, shared.strip(), heading + own
+
+
+def key_lines(item: BankItem) -> Iterator[tuple[str, str]]:
+    if item.response_format == "choice":
+        yield "Right option", item.expected["choice"]
+        yield "Half credit for", ", ".join(item.expected.get("adjacentChoices", ())) or "none"
+    for layer, name in LAYER_NAMES.items():
+        for side in SIDES:
+            if codes := (item.expected.get(layer) or {}).get(side):
+                yield f"{name.capitalize()} {side}", ", ".join(f"{code} ({NAMES[code]})" for code in codes)
