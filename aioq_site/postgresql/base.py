@@ -9,11 +9,16 @@ from types import SimpleNamespace
 from typing import Any
 
 import psycopg
+from django.core.exceptions import ImproperlyConfigured
 from django.db.backends.postgresql import base
 from django.db.backends.utils import CursorWrapper
 
 # A node that vanishes in the middle of a submission holds the log's lock for this long.
 ABANDONED_TRANSACTION = "20s"
+_NEEDS_SESSION_MODE = (
+    "DATABASE_URL names a pooler in transaction or statement mode, where timeouts, locks and cursors would pass from "
+    "one client to another. Add pool_mode=session to this database's line in pgbouncer.ini, or name PostgreSQL itself."
+)
 
 
 class Connection(psycopg.Connection):
@@ -27,6 +32,10 @@ class Connection(psycopg.Connection):
                 # The answer never came, so nothing else can be sent on this connection.
                 self.pgconn.finish()
             raise
+
+
+def _server_process(connection: Any) -> int:
+    return connection.execute("SELECT pg_backend_pid()").fetchone()[0]
 
 
 @lru_cache(maxsize=256)
@@ -48,29 +57,53 @@ class PreparingCursor(psycopg.RawCursor):
 
 class DatabaseWrapper(base.DatabaseWrapper):
     Database: Any = SimpleNamespace(**vars(psycopg) | {"connect": Connection.connect})
+    pooled = False
 
     def init_connection_state(self) -> None:
-        if seconds := self.settings_dict.get("TIMEOUT"):
-            # The server gives up first, if it can. Only a silent one costs the connection.
-            self.connection.patience = seconds + 0.5
-            with self.wrap_database_errors:
+        # Only web workers have a timeout.
+        seconds = self.settings_dict.get("TIMEOUT")
+        # The server gives up first, if it can. Only a silent one costs the connection.
+        self.connection.patience = seconds and seconds + 0.5
+        with self.wrap_database_errors:
+            # A pooler makes up the process id that it gives to a client.
+            self.pooled = _server_process(self.connection) != self.connection.info.backend_pid
+            if self.pooled:
+                # Django closes it after the request or task, which frees its place in the pool for another thread.
+                self.close_at = 0
+                # `serve` has looked before its workers start. So many second connections would fill the pool.
+                if not seconds and self._sessions_are_shared():
+                    self.connection.close()
+                    raise ImproperlyConfigured(_NEEDS_SESSION_MODE)
+            else:
+                # Planning a prepared statement anew would take longer than running it.
+                self.connection.execute("SET plan_cache_mode = force_generic_plan")
+            if seconds:
                 self.connection.execute(
                     "SELECT set_config('statement_timeout', %s, false),"
                     " set_config('idle_in_transaction_session_timeout', %s, false)",
                     [f"{seconds}s", ABANDONED_TRANSACTION],
                 )
-        with self.wrap_database_errors:
             # A search's estimated cost would have it compiled, which takes 400 ms for a query that runs in 5.
-            # And planning a prepared one anew would take longer than running it.
-            self.connection.execute("SET jit = off; SET plan_cache_mode = force_generic_plan")
+            self.connection.execute("SET jit = off")
         super().init_connection_state()
 
+    def _sessions_are_shared(self) -> bool:
+        """Whether a client's statements reach several server processes, or two clients' reach the same one."""
+        try:
+            with Connection.connect(**self.get_connection_params(), autocommit=True) as other:
+                other.patience = 3
+                ours, theirs = ({_server_process(client) for _ in range(5)} for client in (self.connection, other))
+                return len(ours) > 1 or len(theirs) > 1 or ours == theirs
+        except psycopg.OperationalError:
+            # The pool is full. One that shares sessions would have lent this idle connection's.
+            return False
+
     def preparing_cursor(self: Any) -> CursorWrapper:
-        if self.queries_logged:
-            # Django cannot show the text of a prepared statement.
-            return self.cursor()
         self.close_if_health_check_failed()
         self.ensure_connection()
+        # Django cannot show the text of a prepared statement, and a pooled connection would not keep one.
+        if self.queries_logged or self.pooled:
+            return self.cursor()
         with self.wrap_database_errors:
             return self._prepare_cursor(PreparingCursor(self.connection))
 
