@@ -7,7 +7,7 @@ x-node: &node
   restart: unless-stopped
   environment:
     AIOQ_PUBLIC_URL: ${AIOQ_PUBLIC_URL:?Set AIOQ_PUBLIC_URL in .env}
-    AIOQ_TRUSTED_PROXIES: ${AIOQ_TRUSTED_PROXIES:-1}
+    AIOQ_TRUSTED_PROXIES: ${AIOQ_TRUSTED_PROXIES:-}
     AIOQ_SECRET_KEY_FILE: /secrets/secret-key
     AIOQ_SIGNING_KEYS_DIR: /secrets/keys
     DATABASE_URL: postgres://aioq:${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}@postgres:5432/aioq
@@ -25,7 +25,13 @@ x-node: &node
 
 x-web: &web
   <<: *node
-  command: [aioq-site, serve, --host, 0.0.0.0, --workers, "2"]
+  # With an http URL the only proxy is the one below. With https there may be another, so `serve` asks how many.
+  command:
+    - sh
+    - -c
+    - |
+      case "$$AIOQ_PUBLIC_URL" in [Hh][Tt][Tt][Pp]:*) export AIOQ_TRUSTED_PROXIES="$${AIOQ_TRUSTED_PROXIES:-1}" ;; esac
+      exec aioq-site serve --host 0.0.0.0 --workers 2
   stop_grace_period: 15s
   healthcheck:
     test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/healthz')"]
