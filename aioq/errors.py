@@ -55,6 +55,10 @@ class AttemptExpired(AioqError):
     code = "attempt_expired"
 
 
+class TimedOut(AioqError):
+    code = "timed_out"
+
+
 class TooLarge(AioqError):
     code = "too_large"
 

@@ -12,6 +12,7 @@ from django.views import defaults
 from rest_framework.exceptions import APIException
 
 from aioq import errors
+from aioq_site import disk, logs
 from aioq_site.mail import MailError
 
 logger = logging.getLogger(__name__)
@@ -22,6 +23,7 @@ STATUSES = {
     errors.Unauthenticated: 401,
     errors.Forbidden: 403,
     errors.NotFound: 404,
+    errors.TimedOut: 408,
     errors.AttemptUsed: 410,
     errors.AttemptExpired: 410,
     errors.TooLarge: 413,
@@ -42,7 +44,10 @@ def is_for_programs(request: HttpRequest) -> bool:
 def domain_error(error: BaseException | None) -> errors.AioqError | None:
     """What to tell the client, or None for a bug."""
     if isinstance(error, OperationalError | InterfaceError):
-        logger.error("The database failed: %s", type(error.__cause__ or error).__name__)
+        cause = error.__cause__ or error
+        logger.error("The database failed: %s %s", type(cause).__name__, logs.error_code(cause) or "")
+        if logs.error_code(cause) in disk.FULL_CODES:
+            return disk.database_is_full()
         return errors.Unavailable("The registry's database is not answering. Try again shortly.")
     if isinstance(error, MailError):
         logger.error("%s", error)

@@ -5,6 +5,7 @@ from django.http import HttpRequest, JsonResponse
 from django.urls import path
 from django.views.decorators.http import require_safe
 
+from aioq_site.disk import require_room
 from registry.ledger import read_ledger
 
 FRESH = {"Cache-Control": "no-store"}
@@ -18,6 +19,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
 @require_safe
 def readyz(request: HttpRequest) -> JsonResponse:
     """Each step raises what a submission would, and so answers the same 503."""
+    require_room()
     signer = read_ledger().signer
     cache.set("ready", 1, 1)
     return JsonResponse({"status": "ready", "signingKeyId": signer.public.kid}, headers=FRESH)

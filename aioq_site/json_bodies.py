@@ -1,5 +1,6 @@
 """JSON in and out of the API, within its limits."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import IO, Any
 
@@ -11,11 +12,35 @@ from rest_framework.request import Request
 from aioq.errors import Invalid, Problem, TooLarge
 from aioq.jsonfile import MAX_DEPTH
 
+# From this size a body is handled alone, and counts against a client's allowance at /mcp.
+LARGE_BODY = 128 * 1024
+MAX_VALUES = 200_000
+_STRING = re.compile(rb'"[^"]*"')
 
-def read_json_body(stream: IO[bytes], declared_length: str | None) -> Any:
+
+def read_body(stream: Any, declared_length: str | None) -> bytes:
+    """A body that is safe to parse. Once built, a value of two bytes can take two hundred."""
     limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
     if int(declared_length or 0) > limit or len(body := stream.read(limit + 1)) > limit:
         raise TooLarge(f"The body is larger than {limit >> 20} MiB.")
+    if len(body) > MAX_VALUES and _has_too_many_values(body):
+        raise TooLarge(f"The body holds more than {MAX_VALUES:,} JSON values.")
+    return body
+
+
+def _has_too_many_values(body: bytes) -> bool:
+    """Each value but the outermost follows a comma, or is the first in its array or object."""
+    unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"")
+    # A value and its key take four quotes at most.
+    if unescaped.count(b'"') > 4 * MAX_VALUES:
+        return True
+    marks = _STRING.sub(b"0", unescaped).translate(None, b" \t\r\n")
+    opened = marks.count(b"[") + marks.count(b"{") - marks.count(b"[]") - marks.count(b"{}")
+    return 1 + marks.count(b",") + opened > MAX_VALUES
+
+
+def read_json_body(stream: IO[bytes], declared_length: str | None) -> Any:
+    body = read_body(stream, declared_length)
     try:
         # Windows editors and PowerShell start a saved file with a byte-order mark.
         data = orjson.loads(body.removeprefix(b"\xef\xbb\xbf"))

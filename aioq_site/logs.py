@@ -8,6 +8,7 @@ import logging
 import re
 import sys
 import traceback
+from contextlib import suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
@@ -41,7 +42,14 @@ def log_request(request: HttpRequest, status: int, seconds: float) -> None:
             ms=round(seconds * 1000, 1),
             client=request.META["REMOTE_ADDR"],
         )
-        sys.stderr.write(line)
+        # A log on a full disk must not cost the client its reply.
+        with suppress(OSError):
+            sys.stderr.write(line)
+
+
+def error_code(error: BaseException) -> str | None:
+    """The database's own name for a failure."""
+    return getattr(error, "sqlstate", None) or getattr(error, "sqlite_errorname", None)
 
 
 def _causes(error: BaseException | None) -> list[dict[str, Any]]:
@@ -51,7 +59,7 @@ def _causes(error: BaseException | None) -> list[dict[str, Any]]:
         causes.append(
             {
                 "type": f"{type(error).__module__}.{type(error).__qualname__}",
-                "code": getattr(error, "sqlstate", None) or getattr(error, "sqlite_errorname", None),
+                "code": error_code(error),
                 "frames": [f"{at.f_globals.get('__name__')}:{line} {at.f_code.co_name}" for at, line in frames],
             }
         )

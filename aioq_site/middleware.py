@@ -1,6 +1,5 @@
 """What happens to every request on its way to a view."""
 
-import io
 import random
 import time
 from collections.abc import Callable
@@ -39,21 +38,12 @@ def edge(get_response: View) -> View:
         else:
             # From here on every absolute link, those in account mail too, is on the public URL.
             meta["wsgi.url_scheme"], _, meta["HTTP_HOST"] = settings.AIOQ_PUBLIC_URL.partition("://")
-            if "HTTP_TRANSFER_ENCODING" in meta and errors.is_for_programs(request):
-                _read_chunked_body(request)
             response = get_response(request)
         response["X-Request-ID"] = request_id
         logs.log_request(request, response.status_code, time.perf_counter() - started)
         return response
 
     return middleware
-
-
-def _read_chunked_body(request: HttpRequest) -> None:
-    """Django reads as much as Content-Length says, and a chunked request has none."""
-    # One byte past the limit is enough for the view to refuse it.
-    body = request.META["wsgi.input"].read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
-    request._stream, request.META["CONTENT_LENGTH"] = io.BytesIO(body), str(len(body))
 
 
 @convert_exception_to_response

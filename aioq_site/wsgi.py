@@ -1,18 +1,15 @@
-"""What each worker of `serve` loads."""
+"""Django, as each worker of `serve` loads it."""
 
 import gc
 import logging
 import multiprocessing
 import os
 import threading
-from contextlib import closing
 from typing import Any
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
-
-LARGE_BODY = 256 * 1024
 
 
 def _end_with(supervisor: multiprocessing.process.BaseProcess) -> None:
@@ -45,12 +42,4 @@ def application(environ: dict[str, Any], start_response: Any) -> Any:
         environ["CONTENT_TYPE"] = ";".join(
             [kind, *(p for p in parameters if p.lstrip().lower().startswith("boundary="))]
         )
-    length = environ.get("CONTENT_LENGTH", "")
-    if not length.isdecimal() or int(length) < LARGE_BODY:
-        return django_application(environ, start_response)
-    with closing(django_application(environ, start_response)) as response:
-        content = list(response)
-    # A finished request is a cycle that holds its body, and the collector counts objects, not bytes.
-    del response
-    gc.collect()
-    return content
+    return django_application(environ, start_response)

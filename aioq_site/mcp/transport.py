@@ -56,20 +56,19 @@ SERVER = Server(
 )
 
 
-async def answer(request: HttpRequest) -> HttpResponse:
-    limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+async def answer(request: HttpRequest, body: bytes) -> HttpResponse:
     origins = [settings.AIOQ_PUBLIC_URL, *settings.CSRF_TRUSTED_ORIGINS]
     manager = StreamableHTTPSessionManager(
         SERVER,
         stateless=True,
         json_response=True,
-        max_request_body_size=limit,
+        max_request_body_size=settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
         security_settings=TransportSecuritySettings(validate_host=False, allowed_origins=origins),
     )
     headers = [(name.lower().encode(), value.encode("latin-1", "replace")) for name, value in request.headers.items()]
     scope = {"type": "http", "method": request.method, "path": request.path, "query_string": b"", "headers": headers}
     inbox: asyncio.Queue[Document] = asyncio.Queue()
-    inbox.put_nowait({"type": "http.request", "body": request.read(limit + 1)})
+    inbox.put_nowait({"type": "http.request", "body": body})
     response = HttpResponse()
 
     async def send(message: Any) -> None:

@@ -61,6 +61,18 @@ def frozen(pids):
         send(signal.SIGCONT)
 
 
+def nginx(folder, url, node_urls):
+    site = (ROOT / "deploy/nginx.conf").read_text()
+    folder.mkdir()
+    addresses = {"web1:8000": node_urls[0], "web2:8000": node_urls[1], "8080": url}
+    for shipped, ours in reversed(addresses.items()):
+        site = site.replace(f" {shipped}", f" {ours.removeprefix('http://')}")
+    # Started by root, its workers would become a user that cannot enter this folder.
+    (folder / "nginx.conf").write_text(("user root;" if os.getuid() == 0 else "") + NGINX % site)
+    command = [program("nginx"), "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
+    return Service(url, command, folder / "nginx.log", partial(status_of, f"{url}/healthz"))
+
+
 class Node:
     """A machine: its own folder and settings, and the `serve` that runs on it."""
 
@@ -116,7 +128,7 @@ class Cluster:
         self.tasks = self.node("tasks")
         self.worker = self.tasks.service("worker", [*CELERY, "worker", "--concurrency", "2"])
         self.beat = self.tasks.service("beat", [*CELERY, "beat"])
-        self.start(self.worker, self.beat, self.nginx())
+        self.start(self.worker, self.beat, nginx(folder / "nginx", self.url, [node.url for node in self.nodes]))
         self.wait_for_tasks()
 
     def node(self, name):
@@ -132,17 +144,6 @@ class Cluster:
             AIOQ_RATE_LIMIT="10/30d",
             AIOQ_TASK_INTERVAL="2",
         )
-
-    def nginx(self):
-        folder, site = self.folder / "nginx", (ROOT / "deploy/nginx.conf").read_text()
-        folder.mkdir()
-        addresses = {"web1:8000": self.nodes[0].url, "web2:8000": self.nodes[1].url, "8080": self.url}
-        for shipped, ours in reversed(addresses.items()):
-            site = site.replace(f" {shipped}", f" {ours.removeprefix('http://')}")
-        # Started by root, its workers would become a user that cannot enter this folder.
-        (folder / "nginx.conf").write_text(("user root;" if os.getuid() == 0 else "") + NGINX % site)
-        command = [program("nginx"), "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
-        return Service(self.url, command, folder / "nginx.log", partial(status_of, f"{self.url}/healthz"))
 
     def start(self, *services):
         for service in services:

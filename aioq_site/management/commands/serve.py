@@ -10,19 +10,19 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import connection
 from granian import Granian
-from granian.constants import HTTPModes, Interfaces
+from granian.constants import HTTPModes, Interfaces, PyRuntimes
 from granian.log import LogLevels
 
 from aioq.terminal import program
 from aioq_site.environment import is_loopback
 from aioq_site.node import prepare_node
 from aioq_site.schedule import keep_running_tasks
+from aioq_site.server.lanes import MAX_OPEN_REQUESTS
 from itembank.importing import load_starter
 from itembank.models import Pack
 from operators.commands import SiteCommand
 from operators.migrating import migrate
 
-THREADS = 8
 # By default glibc, and the jemalloc in granian, keep freed memory for each thread, and large bodies' for good.
 ALLOCATORS = {
     "MALLOC_ARENA_MAX": "1",
@@ -76,15 +76,15 @@ class Command(SiteCommand):
         # A forked worker would share this process's connections, and miss the address set above.
         multiprocessing.set_start_method("spawn", force=True)
         Granian(
-            "aioq_site.wsgi:application",
+            "aioq_site.server.rsgi:application",
             address=address,
             port=port,
-            interface=Interfaces.WSGI,
+            interface=Interfaces.RSGI,
+            py_runtime=PyRuntimes.threading,
             http=HTTPModes.http1,
             websockets=False,
             workers=workers,
-            blocking_threads=THREADS,
-            blocking_threads_idle_timeout=600,
+            blocking_threads=MAX_OPEN_REQUESTS,
             respawn_failed_workers=True,
             workers_kill_timeout=10,
             log_level=LogLevels.error,

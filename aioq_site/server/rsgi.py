@@ -1,0 +1,135 @@
+"""Takes a request from granian, and gives it to the WSGI application once its body is there."""
+
+import gc
+import io
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import chain
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+from django.conf import settings
+from django.core.handlers.wsgi import WSGIRequest
+from django.urls import reverse
+
+from aioq.errors import AioqError
+from aioq_site import disk, errors, logs, wsgi
+from aioq_site.clients import client_address, client_network
+from aioq_site.json_bodies import LARGE_BODY
+from aioq_site.server import lanes, transfers
+from itembank.admin.upload_limit import MAX_UPLOAD
+
+Environ = dict[str, Any]
+
+_ADMIN = reverse("admin:index")
+_EXPORTS = {reverse("export-csv"), reverse("export-jsonl")}
+_READ_METHODS = ("GET", "HEAD", "OPTIONS")
+_UNPREFIXED = {"content-type": "CONTENT_TYPE", "content-length": "CONTENT_LENGTH"}
+
+
+def application(scope: Any, protocol: Any) -> None:
+    started, environ = time.perf_counter(), _environ(scope)
+    client = client_network(address := client_address(environ))
+    try:
+        with lanes.open_request(client), ExitStack() as stack:
+            _answer(protocol, environ, _admit(protocol, environ, client, stack))
+    except AioqError as refusal:
+        response = errors.error_response(refusal)
+        protocol.write_bytes(response.status_code, list(response.items()), response.content)
+        request = WSGIRequest(environ | {"REMOTE_ADDR": address, "CONTENT_TYPE": ""})
+        logs.log_request(request, response.status_code, time.perf_counter() - started)
+
+
+def _environ(scope: Any) -> Environ:
+    host, _, port = scope.server.rpartition(":")
+    environ = {
+        "REQUEST_METHOD": scope.method,
+        "PATH_INFO": scope.path.encode().decode("latin-1"),
+        "QUERY_STRING": scope.query_string.encode().decode("latin-1"),
+        "REMOTE_ADDR": scope.client,
+        "SERVER_NAME": host,
+        "SERVER_PORT": port,
+        "wsgi.url_scheme": "http",
+        "wsgi.input": io.BytesIO(),
+        "wsgi.errors": sys.stderr,
+    }
+    for name, value in scope.headers.items():
+        # X_Forwarded_For would pass for the proxy's header.
+        if "_" not in name:
+            key = _UNPREFIXED.get(name) or f"HTTP_{name.upper().replace('-', '_')}"
+            environ[key] = f"{environ[key]}{';' if name == 'cookie' else ','}{value}" if key in environ else value
+    return environ
+
+
+def _admit(protocol: Any, environ: Environ, client: str, stack: ExitStack) -> lanes.Lane:
+    """Receives the body, and holds the client's turn in the request's lane until `stack` closes."""
+    if environ["REQUEST_METHOD"] in _READ_METHODS:
+        lane = lanes.EXPORTS if environ["PATH_INFO"] in _EXPORTS else lanes.READS
+        stack.enter_context(lane.turn(client))
+        return lane
+    is_admin = environ["PATH_INFO"].startswith(_ADMIN)
+    # The view refuses such a body by its declared length. The admin still needs the form's first fields.
+    refused = not is_admin and int(environ.get("CONTENT_LENGTH", 0)) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    chunks = iter(()) if refused else transfers.receive(protocol)
+    start = _take(chunks, LARGE_BODY)
+    lane = lanes.WRITES if len(start) < LARGE_BODY else lanes.ADMIN_UPLOADS if is_admin else lanes.LARGE_BODIES
+    stack.enter_context(lane.turn(client))
+    if lane is lanes.WRITES:
+        body: IO[bytes] = io.BytesIO(start)
+    else:
+        with disk.refusing_when_full():
+            body = stack.enter_context(TemporaryFile())  # noqa: SIM115
+            _spool(chain([start], chunks), body, is_admin=is_admin)
+            body.flush()
+        # A finished request is a cycle that holds its body, and the collector counts objects, not bytes.
+        stack.callback(gc.collect)
+    # Django reads as much as Content-Length says, and a chunked request has none.
+    environ.setdefault("CONTENT_LENGTH", str(body.seek(0, io.SEEK_END)))
+    body.seek(0)
+    environ["wsgi.input"] = body
+    return lane
+
+
+def _take(chunks: Iterator[bytes], size: int) -> bytes:
+    """At least this many bytes, or else all that are left."""
+    taken = bytearray()
+    for chunk in chunks:
+        taken += chunk
+        if len(taken) >= size:
+            break
+    return bytes(taken)
+
+
+def _spool(chunks: Iterator[bytes], file: IO[bytes], *, is_admin: bool) -> None:
+    """Keeps just over the limit, which is enough for the view to refuse it."""
+    limit = MAX_UPLOAD if is_admin else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    for chunk in chunks:
+        if file.tell() <= limit:
+            file.write(chunk)
+        # A browser shows the refusal only if its whole upload was taken.
+        elif not is_admin:
+            break
+
+
+def _answer(protocol: Any, environ: Environ, lane: lanes.Lane) -> None:
+    status, headers, content = lane.run(_call_django, environ)
+    if isinstance(content, bytes):
+        protocol.write_bytes(status, headers, content)
+        return
+    chunks = iter(content)
+    try:
+        transfers.send(protocol, status, headers, iter(lambda: lane.run(_take, chunks, transfers.SEND_BYTES), b""))
+    finally:
+        lane.threads.submit(content.close)
+
+
+def _call_django(environ: Environ) -> tuple[int, transfers.Headers, Any]:
+    """The status, the headers, and the whole body or else the response that streams it."""
+    headers: transfers.Headers = []
+    response = wsgi.application(environ, lambda status, given: headers.extend(given))
+    if response.streaming:
+        return response.status_code, headers, response
+    response.close()
+    return response.status_code, headers, response.content
