@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from datetime import datetime
+from typing import cast
 
 from django.dispatch import Signal
 from django.utils import timezone
@@ -35,4 +36,4 @@ def _stored_times(pack: Pack, limit: datetime) -> Iterator[tuple[str, datetime |
     if pack.epoch:
         yield f"epoch {pack.epoch.number}", pack.epoch.created_at
         for _, time in find_later_attempt.send(Pack, epoch=pack.epoch, after=limit):
-            yield "an attempt", time
+            yield "an attempt", cast(datetime | None, time)
