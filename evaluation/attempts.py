@@ -17,6 +17,7 @@ from evaluation.draw import Stratum, draw, handles
 from evaluation.models import Attempt, ReferenceRevision
 from evaluation.serializers import AttemptBody, exposed_addresses
 from itembank.banks import DEFAULT_PACK, NO_BANK, Bank, Question, load_bank, pack_key
+from itembank.holds import HOLD, latest_event, pool_subject
 from itembank.models import PER_PROVISION, Epoch, Pack
 from operators.models import User
 from registry.batching import Batched
@@ -24,10 +25,12 @@ from registry.links import public_url
 from registry.prepared import Blank, Prepared, inserts, write
 from registry.validation import INVALID, check
 
-# A pack's epoch and the reference revision, read at one moment.
+# A pack's epoch, the reference revision, and whether its pool is on hold, read at one moment.
 _NEWEST = Prepared(
     lambda: Pack.objects.filter(pk=Blank("pack")).values_list(
-        "epoch", Subquery(ReferenceRevision.objects.order_by("-pk").values("sha256")[:1])
+        "epoch",
+        Subquery(ReferenceRevision.objects.order_by("-pk").values("sha256")[:1]),
+        Subquery(latest_event(Blank("pool")).values("action")),
     )
 )
 
@@ -91,13 +94,15 @@ def _draw_and_store(jobs: list[tuple[str, Attempt]]) -> list[Bank]:
 
 
 def _newest(pack: str) -> tuple[Bank, str]:
-    rows = _NEWEST(pack=pack)
-    epoch_id, reference = rows[0] if rows else (None, None)
+    rows = _NEWEST(pack=pack, pool=pool_subject(pack))
+    epoch_id, reference, hold = rows[0] if rows else (None, None, None)
     if epoch_id is None:
         raise NotFound(NO_BANK)
     bank = load_bank(epoch_id)
     if not bank.epoch.measurable:
         raise Unavailable("This pack's private pool cannot fill a paper here. Gate A practice still works.")
+    if hold == HOLD and bank.epoch.pool_visibility == "private":
+        raise Unavailable("After a restore, staff have yet to confirm this pack's private pool. Gate A practice works.")
     return bank, reference or ""
 
 

@@ -7,6 +7,7 @@ from django.db.models import Count
 from django.utils import timezone
 
 from itembank.epochs import Plan, plan_publication
+from itembank.holds import current_hold
 from itembank.models import PER_PROVISION, Gate, Pack, Status
 from itembank.retirement import overdue
 
@@ -80,5 +81,7 @@ def pack_health(pack: Pack) -> Health:
 def pack_state(pack: Pack) -> str:
     if not (epoch := pack.epoch):
         return "Not published"
+    if epoch.pool_visibility == "private" and current_hold(pack.pk):
+        return f"Epoch {epoch.number}: no attempts until the pool is confirmed"
     pool = "private pool" if epoch.pool_visibility == "private" else "public starter pool"
     return f"Epoch {epoch.number}: {f'{pool} of {epoch.pool_size}' if epoch.measurable else 'practice only'}"

@@ -17,6 +17,7 @@ from itembank.admin.base import PUBLISH, PackLockingAdmin, download
 from itembank.admin.transfers import exported, exported_json, upload_page
 from itembank.epochs import Plan, held_ids, plan_publication, publish_plan
 from itembank.health import pack_health, pack_state
+from itembank.holds import ADVICE, confirm_pool, current_hold
 from itembank.locks import lock_pack
 from itembank.models import Epoch, Pack, Status, in_english
 from itembank.spreadsheets.transfer import KINDS, template
@@ -75,6 +76,7 @@ class PackAdmin(PackLockingAdmin):
         context["show_save_and_add_another"] = False
         if pack := context["original"]:
             context |= {"title": f"Pack {pack}", "subtitle": self.name(pack), "state": self.state(pack)}
+            context["hold"] = current_hold(pack.pk)
             context["health"] = pack_health(pack) if request.user.has_perm("itembank.view_variant") else None
         else:
             context["show_save_and_continue"] = False
@@ -84,6 +86,7 @@ class PackAdmin(PackLockingAdmin):
         return [
             self.route("import/", partial(upload_page, self), "import", "itembank.change_variant"),
             self.route("<object_id>/publish/", self.publish, "publish", PUBLISH),
+            self.route("<object_id>/confirm/", self.confirm, "confirm", PUBLISH),
             self.route("<object_id>/template.<kind>", self.template, "template", "itembank.view_pack"),
             self.route("<object_id>/export.<kind>", self.export, "export", "itembank.view_variant"),
         ]
@@ -97,6 +100,18 @@ class PackAdmin(PackLockingAdmin):
         if kind not in (*KINDS, "zip"):
             raise Http404
         return exported_json(request, pack) if kind == "zip" else exported(request, pack.items.all(), pack.pk, kind)
+
+    def confirm(self, request: HttpRequest, pack: Pack) -> HttpResponse:
+        hold = current_hold(pack.pk)
+        return self.ask(
+            request,
+            f"Confirm the pool of {pack}",
+            lambda values: confirm_pool(pack.pk, actor(request)),
+            back=admin_url(pack),
+            note=hold.detail if hold else "This pool is not waiting to be confirmed.",
+            warning=ADVICE if hold else "",
+            button="Confirm the pool" if hold else "",
+        )
 
     def publish(self, request: HttpRequest, pack: Pack) -> HttpResponse:
         if CONFIRM not in request.POST:

@@ -1,0 +1,15 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from itembank.holds import confirm_pool
+from operators.commands import SiteCommand
+
+
+class Command(SiteCommand):
+    help = "After a restore, confirm that a pack's pool has no variant whose key is public, so that it takes attempts."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("pack")
+
+    def handle(self, *, pack: str, **options: Any) -> None:
+        self.say(confirm_pool(pack, self.actor))
