@@ -27,6 +27,12 @@ def _sync(path: Path) -> None:
         os.close(descriptor)
 
 
+def make_private_folder(path: Path) -> None:
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if path.stat().st_mode & 0o077 and path.stat().st_uid == os.getuid():
+        path.chmod(0o700)
+
+
 def write_private_file(path: Path, data: bytes) -> None:
     with _staged(path, data) as staged:
         staged.replace(path)

@@ -23,8 +23,9 @@ from django.utils import timezone
 from aioq.canonical import timestamp
 from aioq.errors import Invalid
 from aioq_site.environment import SECRET_KEY_FILE
+from operators.location import database_location
 from operators.migrating import UNFINISHED
-from registry.keyring import held_signers
+from registry.keyring import held_signers, require_node_folder
 from registry.models import LogHead, Record
 
 BATCH = 200
@@ -92,6 +93,7 @@ def write_backup(path: Path) -> Summary:
     """Saves the database as it is, also one that an earlier version left and that is yet to be migrated."""
     if path.exists():
         raise Invalid(f"{path} exists. Give a new file name.")
+    require_node_folder()
     # Its owner alone can read a temporary file, and the backup gets its name only once it is whole.
     with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".aioq-backup-") as file:
         with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive, _snapshot():
@@ -99,6 +101,8 @@ def write_backup(path: Path) -> Summary:
             if schema.unknown:
                 raise Invalid("A later version of aioq has migrated this database. Back up with that version.")
             kid, records = LogHead.objects.values_list("key", flat=True).first(), Record.objects.count()
+            if kid is None:
+                raise Invalid(f"The registry in {database_location()} was never served, so nothing was saved.")
             archive.writestr(MANIFEST, json.dumps({"takenAt": timestamp(timezone.now()), "schema": schema.document()}))
             keys = held_signers()
             archive.writestr(SECRET_KEY_FILE, settings.SECRET_KEY)

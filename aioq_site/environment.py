@@ -1,7 +1,6 @@
 """Reads the settings that come from outside, and names the fix for a wrong one."""
 
 import ipaddress
-import os
 import re
 import secrets
 from pathlib import Path
@@ -10,7 +9,7 @@ from urllib.parse import urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from aioq.private_files import create_private_file
+from aioq.private_files import make_private_folder
 
 # NAME_FILE names a mounted file that holds the value of NAME.
 env = environ.FileAwareEnv()
@@ -52,29 +51,25 @@ def folder(name: str, default: str | Path) -> Path:
 
 def make_private(path: Path) -> None:
     try:
-        path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if path.stat().st_mode & 0o077 and path.stat().st_uid == os.getuid():
-            path.chmod(0o700)
+        make_private_folder(path)
     except OSError as error:
         raise ImproperlyConfigured(f"Set AIOQ_DATA_DIR to a writable folder: {error}.") from error
 
 
-def stored_secret_key(path: Path) -> str:
-    """The secret key in a folder, which is made if there is none."""
-    file = path / SECRET_KEY_FILE
-    if not file.exists():
-        create_private_file(file, secrets.token_urlsafe(48).encode())
-    return file.read_text().strip()
+def new_secret_key() -> str:
+    return secrets.token_urlsafe(48)
 
 
-def secret_key(data_dir: Path) -> str:
+def secret_key(file: Path) -> str:
     if given := text("AIOQ_SECRET_KEY"):
         if len(given) < 50 or len(set(given)) < 5:
             raise ImproperlyConfigured("Set AIOQ_SECRET_KEY to 50 or more random characters: see create_secrets.")
         return given
-    make_private(data_dir)
     try:
-        return stored_secret_key(data_dir)
+        return file.read_text().strip()
+    except FileNotFoundError:
+        # Only a command that may create a registry stores it, so that others leave nothing in a wrong folder.
+        return new_secret_key()
     except OSError as error:
         raise ImproperlyConfigured(f"Set AIOQ_DATA_DIR to a folder of this user's: {error}.") from error
 

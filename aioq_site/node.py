@@ -8,6 +8,7 @@ from django.core.cache import caches
 from django.db import transaction
 from django.utils.crypto import salted_hmac
 
+from aioq_site.moving import close_old_database
 from operators import events
 from operators.models import Event
 from registry.keyring import held_signers
@@ -25,7 +26,7 @@ def prepare_node() -> list[str]:
     with transaction.atomic():
         # This takes the log's lock, so nodes that start together take turns from here.
         open_ledger()
-        return [*([_NO_REDIS] if no_redis else []), *_notices()]
+        return [*([_NO_REDIS] if no_redis else []), *_notices(), *close_old_database()]
 
 
 def _notices() -> Iterator[str]:

@@ -8,7 +8,7 @@ import json
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,11 +19,16 @@ from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Field
+from django.utils import timezone
 
 from aioq.errors import Invalid
+from aioq.periods import EMBARGO
 from aioq.private_files import write_private_file
 from aioq_site.backup import BATCH, MANIFEST, Schema, member_name, stored_fields
 from aioq_site.environment import SECRET_KEY_FILE
+from aioq_site.moving import close_old_database
+from itembank.holds import hold_private_pools
+from operators.location import prepare_data_folder
 from operators.migrating import mark_unfinished, migrate, migration_lock
 from registry.keyring import held_signers, parse_keys
 from registry.ledger import read_ledger
@@ -39,7 +44,7 @@ class Restored(NamedTuple):
     notes: list[str]
 
 
-def restore_backup(path: Path) -> Restored:
+def restore_backup(path: Path, actor: str) -> Restored:
     """Fills an unused database with all of the backup's rows, or with none."""
     with _opened(path) as archive:
         manifest = json.loads(archive.read(MANIFEST))
@@ -47,14 +52,20 @@ def restore_backup(path: Path) -> Restored:
         schema = Schema(manifest["schema"]["migrations"])
         if schema.unknown:
             raise Invalid(f"A later version of aioq made this backup (it has {schema.unknown[0]}). Upgrade first.")
+        had_secret_key = settings.AIOQ_SECRET_KEY_PATH.exists()
+        prepare_data_folder()
         with migration_lock():
             _drop_unused_tables()
             _create_tables(schema)
             with transaction.atomic():
                 _restore_tables(archive, schema, manifest["schema"]["columns"])
+                # Within the embargo, no key that the backup has as private can have been published. A backup from
+                # the future means that a clock is wrong, so its age is unknown.
+                if not -timedelta(minutes=5) < timezone.now() - taken_at < EMBARGO:
+                    hold_private_pools(schema.apps, actor, f"A backup of {taken_at:%Y-%m-%d %H:%M} UTC was restored.")
                 # If this process is killed from here on, the next command finishes the upgrade.
                 mark_unfinished()
-                notes = list(_restore_secrets(archive))
+                notes = [*close_old_database(restoring=True), *_restore_secrets(archive, had_secret_key)]
             migrate()
     if read_ledger().kid not in held_signers():
         notes.append("This node lacks the current signing key. Add the backup's keys/ folder to its keys, or rotate.")
@@ -120,7 +131,7 @@ def _stored(field: Field, value: Any) -> Any:
     return None if value is None and field.null else field.get_db_prep_value(field.to_python(value), connection)
 
 
-def _restore_secrets(archive: ZipFile) -> Iterator[str]:
+def _restore_secrets(archive: ZipFile, had_secret_key: bool) -> Iterator[str]:
     pems = [archive.read(name) for name in archive.namelist() if name.startswith("keys/")]
     secret_key = archive.read(SECRET_KEY_FILE)
     if not settings.AIOQ_SIGNING_KEYS_ARE_GIVEN:
@@ -131,8 +142,8 @@ def _restore_secrets(archive: ZipFile) -> Iterator[str]:
     if settings.AIOQ_SECRET_KEY_IS_GIVEN:
         yield "AIOQ_SECRET_KEY is not the backup's, so everyone must sign in again."
         return
-    current = settings.AIOQ_DATA_DIR / SECRET_KEY_FILE
-    if current.exists():
+    current = settings.AIOQ_SECRET_KEY_PATH
+    if had_secret_key:
         write_private_file(kept := current.with_suffix(".before-restore"), current.read_bytes())
         yield f"The backup's secret key is now in use. This folder's earlier one is in {kept}."
     write_private_file(current, secret_key)

@@ -15,6 +15,7 @@ _EXAMPLES = {
     "REDIS_URL": "redis://:password@host:6379/0",
     "EMAIL_URL": "smtp+tls://user:password@host:587",
 }
+SQLITE_FILE = "aioq.sqlite3"
 _SMTP_PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 465, "smtp+ssl": 465}
 
 
@@ -37,8 +38,12 @@ def _split(name: str, schemes: Collection[str]) -> SplitResult:
     raise _wrong(name)
 
 
+def moved_marker(sqlite_file: Path) -> Path:
+    return sqlite_file.with_name(f"{sqlite_file.name}.moved")
+
+
 def database(folder: Path) -> dict[str, Any]:
-    path = folder / "aioq.sqlite3"
+    path = folder / SQLITE_FILE
     if text("DATABASE_URL"):
         url = _split("DATABASE_URL", ("postgres", "postgresql", "sqlite"))
         if not url.path.strip("/"):
@@ -54,6 +59,11 @@ def database(folder: Path) -> dict[str, Any]:
                 "OPTIONS": options | config.get("OPTIONS", {}),
             }
         path = Path(config["NAME"])
+    if moved_marker(path).exists():
+        raise ImproperlyConfigured(
+            f"This registry has moved to another database, and {path} is an old copy. Set DATABASE_URL to the new one. "
+            f"Only if that one was never served, delete {moved_marker(path)} to go back."
+        )
     return {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": path,

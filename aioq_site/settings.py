@@ -17,6 +17,7 @@ _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 # The deployment
 
 AIOQ_DATA_DIR = environment.folder("AIOQ_DATA_DIR", "aioq-data")
+AIOQ_LOCATION_IS_SET = bool(text("AIOQ_DATA_DIR") or text("DATABASE_URL"))
 AIOQ_PUBLIC_URL_IS_SET = bool(environment.public_url())
 AIOQ_PUBLIC_URL = environment.public_url() or "http://127.0.0.1:8000"
 AIOQ_ISSUER_NAME = text("AIOQ_ISSUER_NAME", "aioq registry")
@@ -28,6 +29,7 @@ AIOQ_TASK_INTERVAL = environment.number("AIOQ_TASK_INTERVAL", "seconds", 1) or 6
 AIOQ_SIGNING_KEYS = text("AIOQ_SIGNING_KEYS")
 AIOQ_SIGNING_KEYS_DIR = environment.folder("AIOQ_SIGNING_KEYS_DIR", AIOQ_DATA_DIR / "keys")
 AIOQ_SIGNING_KEYS_ARE_GIVEN = bool(AIOQ_SIGNING_KEYS or text("AIOQ_SIGNING_KEYS_DIR"))
+AIOQ_SECRET_KEY_PATH = AIOQ_DATA_DIR / environment.SECRET_KEY_FILE
 AIOQ_SECRET_KEY_IS_GIVEN = bool(text("AIOQ_SECRET_KEY"))
 AIOQ_FIREBASE_PROJECT_ID = text("AIOQ_FIREBASE_PROJECT_ID")
 AIOQ_FIREBASE_JWKS_URL = text(
@@ -36,7 +38,7 @@ AIOQ_FIREBASE_JWKS_URL = text(
 )
 REDIS_URL = service_urls.redis()
 DEBUG = environment.choice("AIOQ_DEBUG", ("false", "true", "0", "1")) in ("true", "1")
-SECRET_KEY = environment.secret_key(AIOQ_DATA_DIR)
+SECRET_KEY = environment.secret_key(AIOQ_SECRET_KEY_PATH)
 
 # Django
 
@@ -100,8 +102,6 @@ USE_I18N = False
 
 DATABASES = {"default": service_urls.database(AIOQ_DATA_DIR)}
 AIOQ_EMBEDDED = DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3"
-if AIOQ_EMBEDDED:
-    environment.make_private(AIOQ_DATA_DIR)
 CACHES: dict[str, dict[str, Any]]
 if REDIS_URL:
     CACHES = {"default": {"BACKEND": "aioq_site.redis_cache.RedisCache", "LOCATION": REDIS_URL}}

@@ -7,12 +7,15 @@ from django.core.management import BaseCommand, CommandError
 
 from aioq.errors import AioqError
 from aioq.terminal import printable
+from operators.location import require_registry
 from operators.migrating import migrate
 
 
 class SiteCommand(BaseCommand):
     requires_system_checks = []
+    # Whether it needs a registry, brought up to this version, and whether it may be the first to make one.
     migrates = True
+    may_create = False
 
     @property
     def actor(self) -> str:
@@ -28,6 +31,7 @@ class SiteCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> Any:
         if self.migrates:
+            require_registry(may_create=self.may_create)
             migrate()
         try:
             return super().execute(*args, **options)

@@ -71,3 +71,13 @@ def generate_signer() -> Signer:
     signer = HeldKey()
     signer.save(settings.AIOQ_SIGNING_KEYS_DIR)
     return signer
+
+
+def require_node_folder() -> None:
+    """PostgreSQL answers from any folder, but a node's keys are in one."""
+    traces = (settings.AIOQ_SIGNING_KEYS_DIR, settings.AIOQ_SECRET_KEY_PATH)
+    if not (settings.AIOQ_EMBEDDED or settings.AIOQ_SIGNING_KEYS_ARE_GIVEN or any(map(Path.exists, traces))):
+        raise Unavailable(
+            f"No node keeps its keys in {settings.AIOQ_DATA_DIR}, so nothing was done. Run this from the folder where "
+            "`serve` runs, or set AIOQ_DATA_DIR or AIOQ_SIGNING_KEYS_DIR as they are there."
+        )

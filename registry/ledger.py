@@ -68,17 +68,25 @@ def locked_ledger() -> Iterator[Ledger]:
 def _locked_head() -> LogHead:
     if rows := _LOCK_HEAD():
         return LogHead.from_db(connection.alias, columns(LogHead), rows[0])
-    open_ledger()
+    _start_log()
     return _locked_head()
+
+
+def _start_log() -> LogHead:
+    """Fixes the log's first key. A key is replaced here only while nothing is signed with it."""
+    head, _ = LogHead.objects.select_for_update().get_or_create(pk=1)
+    if head.key_id is None or (settings.AIOQ_EMBEDDED and head.size == 0 and head.key_id not in held_signers()):
+        _adopt_new_key(head)
+    return head
 
 
 @transaction.atomic
 def open_ledger() -> None:
-    """Fixes the log's origin and its first key. A key is replaced here only while nothing is signed with it."""
-    origin = f"{urlsplit(settings.AIOQ_PUBLIC_URL).netloc}/log/{secrets.token_hex(4)}"
-    head, _ = LogHead.objects.select_for_update().get_or_create(pk=1, defaults={"origin": origin})
-    if head.key_id is None or (settings.AIOQ_EMBEDDED and head.size == 0 and head.key_id not in held_signers()):
-        _adopt_new_key(head)
+    """Readies the log to be served. Its origin is fixed here and no sooner, since only `serve` knows the address."""
+    head = _start_log()
+    if not head.origin:
+        head.origin = f"{urlsplit(settings.AIOQ_PUBLIC_URL).netloc}/log/{secrets.token_hex(4)}"
+        head.save(update_fields=["origin"])
 
 
 @transaction.atomic

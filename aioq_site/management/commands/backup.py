@@ -3,9 +3,12 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandError
+from django.db import connection
 
 from aioq_site.backup import write_backup
+from aioq_site.moving import mark_moved, refuse_if_open
 from operators.commands import SiteCommand
+from operators.location import require_registry
 
 
 class Command(SiteCommand):
@@ -14,10 +17,20 @@ class Command(SiteCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, help="A zip file to make.")
+        parser.add_argument("--move", action="store_true", help="Then close this SQLite database to further use.")
 
-    def handle(self, *, file: Path, **options: Any) -> None:
+    def handle(self, *, file: Path, move: bool, **options: Any) -> None:
+        require_registry()
+        database = Path(connection.settings_dict["NAME"])
+        if move:
+            if connection.vendor != "sqlite":
+                raise CommandError("--move is for leaving SQLite. Unset DATABASE_URL to back that up.")
+            connection.close()
+            refuse_if_open(database)
         try:
             records, notes = write_backup(file)
         except OSError as error:
             raise CommandError(f"Cannot write {file}: {error.strerror}.") from error
         self.say(f"Saved {records} records to {file}. It holds private keys and items: keep it secret.", *notes)
+        if move:
+            self.say(mark_moved(database))

@@ -4,7 +4,8 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from aioq_site.environment import SECRET_KEY_FILE, stored_secret_key
+from aioq.private_files import create_private_file
+from aioq_site.environment import SECRET_KEY_FILE, new_secret_key
 from operators.commands import SiteCommand
 from registry.keyring import HeldKey
 
@@ -22,9 +23,12 @@ class Command(SiteCommand):
         keys = folder / "keys"
         try:
             if next_key:
+                if not folder.is_dir():
+                    raise CommandError(f"There is no folder {folder}. Give the one that holds the secrets.")
                 self.say(f"Made {HeldKey().save(keys)}. Add it to every node, then run rotate_signing_key.")
                 return
-            stored_secret_key(folder)
+            if not (folder / SECRET_KEY_FILE).exists():
+                create_private_file(folder / SECRET_KEY_FILE, new_secret_key().encode())
             if not any(keys.glob("*.pem")):
                 HeldKey().save(keys)
         except OSError as error:

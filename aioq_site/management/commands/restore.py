@@ -5,7 +5,18 @@ from typing import Any
 from django.core.management import CommandError
 
 from aioq_site.restore import restore_backup
+from itembank.holds import ADVICE, current_hold
+from itembank.models import Pack
 from operators.commands import SiteCommand
+
+DO_AGAIN = (
+    "Whatever was done after that time is undone. Before you serve, do these again:",
+    "  Withdrawals and hiding    withdraw_record",
+    "  Erasures of people        erase_person",
+    "  Key rotations             rotate_signing_key (a key that leaked since then signs again)",
+    "  Retirements               retire_items",
+    "  Revoked tokens, changed passwords, and accounts or staff rights that were taken away",
+)
 
 
 class Command(SiteCommand):
@@ -17,7 +28,14 @@ class Command(SiteCommand):
 
     def handle(self, *, file: Path, **options: Any) -> None:
         try:
-            records, taken_at, notes = restore_backup(file)
+            records, taken_at, notes = restore_backup(file, self.actor)
         except OSError as error:
             raise CommandError(f"Nothing was restored: {error}.") from error
-        self.say(f"Restored {records} records, as of {taken_at:%Y-%m-%d %H:%M} UTC.", *notes)
+        self.say(f"Restored {records} records, as of {taken_at:%Y-%m-%d %H:%M} UTC.", *DO_AGAIN, *notes)
+        if held := [pack for pack in Pack.objects.values_list("pk", flat=True) if current_hold(pack)]:
+            self.say(
+                "The backup is more than 25 hours old, or a clock is wrong, so private pools take no attempts for now.",
+                ADVICE,
+                "Then confirm each on its pack's page in the admin, or with:",
+                *(f"  confirm_pool {pack}" for pack in held),
+            )

@@ -21,6 +21,7 @@ from aioq_site.server.lanes import MAX_OPEN_REQUESTS
 from itembank.importing import load_starter
 from itembank.models import Pack
 from operators.commands import SiteCommand
+from operators.location import prepare_data_folder
 from operators.migrating import migrate
 
 # By default glibc, and the jemalloc in granian, keep freed memory for each thread, and large bodies' for good.
@@ -55,6 +56,7 @@ class Command(SiteCommand):
         if refusals := list(self.refusals(host, workers)):
             raise CommandError("\n".join(refusals))
         address = self.free_address(host, port)
+        prepare_data_folder()
         if not settings.AIOQ_PUBLIC_URL_IS_SET:
             url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
             settings.AIOQ_PUBLIC_URL = os.environ["AIOQ_PUBLIC_URL"] = url
@@ -63,7 +65,9 @@ class Command(SiteCommand):
         notices = prepare_node()
         if settings.AIOQ_EMBEDDED and not no_starter and not Pack.objects.exists():
             load_starter()
-        connection.close()
+        # SQLite stays open, which is how a move to PostgreSQL can tell that it is being served.
+        if not settings.AIOQ_EMBEDDED:
+            connection.close()
 
         programs = {"aioq": program("aioq"), "site": program("aioq-site")}
         self.stdout.write(NEXT_STEPS.format(url=settings.AIOQ_PUBLIC_URL, data=settings.AIOQ_DATA_DIR, **programs))

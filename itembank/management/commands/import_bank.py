@@ -8,6 +8,7 @@ from operators.commands import SiteCommand
 
 class Command(SiteCommand):
     help = "Import packs and banks from JSON files or folders. One bad item fails all of it."
+    may_create = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("paths", nargs="+", type=Path)

@@ -2,10 +2,12 @@ from typing import Any
 
 from django.contrib.auth.management.commands import createsuperuser
 
+from operators.location import require_registry
 from operators.migrating import migrate
 
 
 class Command(createsuperuser.Command):
     def execute(self, *args: Any, **options: Any) -> Any:
+        require_registry(may_create=True)
         migrate()
         return super().execute(*args, **options)
