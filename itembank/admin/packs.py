@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from django.contrib import admin, messages
-from django.db import transaction
+from django.db import IntegrityError
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -12,16 +12,16 @@ from django.urls import URLPattern, reverse
 
 from aioq.baseline import blind_baseline
 from aioq.canonical import jcs_sha256
+from aioq.errors import Invalid
 from aioq.scoring import Key
 from itembank.admin.base import PUBLISH, PackLockingAdmin, download
 from itembank.admin.transfers import exported, exported_json, upload_page
 from itembank.epochs import Plan, held_ids, plan_publication, publish_plan
 from itembank.health import pack_health, pack_state
 from itembank.holds import ADVICE, confirm_pool, current_hold
-from itembank.locks import lock_pack
 from itembank.models import Epoch, Pack, Status, in_english
 from itembank.spreadsheets.transfer import KINDS, template
-from operators.admin.base import CONFIRM, ReadOnlyAdmin, actor, admin_url
+from operators.admin.base import ReadOnlyAdmin, actor, admin_url
 
 
 def _differences(plan: Plan) -> list[tuple[str, list[str]]]:
@@ -66,7 +66,13 @@ class PackAdmin(PackLockingAdmin):
         return super().has_delete_permission(request) and not (obj and obj.epoch_id)
 
     def save_model(self, request: HttpRequest, obj: Pack, form: Any, change: bool) -> None:
-        obj.save(update_fields=form.changed_data if change else None, force_insert=not change)
+        try:
+            obj.save(update_fields=form.changed_data if change else None, force_insert=not change)
+        except IntegrityError as error:
+            if change:
+                raise
+            # A new pack has no row to lock.
+            raise Invalid(f"Someone else has just added a pack {obj}.") from error
 
     def response_add(self, request: HttpRequest, obj: Pack, post_url_continue: Any = None) -> HttpResponse:
         messages.success(request, f"Added {obj}. Now name it, and list the provisions that its items will test.")
@@ -111,16 +117,12 @@ class PackAdmin(PackLockingAdmin):
             note=hold.detail if hold else "This pool is not waiting to be confirmed.",
             warning=ADVICE if hold else "",
             button="Confirm the pool" if hold else "",
+            shown=jcs_sha256(hold.detail) if hold else "",
         )
 
     def publish(self, request: HttpRequest, pack: Pack) -> HttpResponse:
-        if CONFIRM not in request.POST:
-            return self._ask_to_publish(request, plan_publication(pack))
-        with transaction.atomic():
-            return self._ask_to_publish(request, plan_publication(lock_pack(pack.pk)))
-
-    def _ask_to_publish(self, request: HttpRequest, plan: Plan) -> HttpResponse:
-        pack, pool = plan.pack, [variant.document() for variant in plan.pool]
+        plan = plan_publication(pack)
+        pool = [variant.document() for variant in plan.pool]
         return self.ask(
             request,
             f"Publish {pack}",

@@ -81,6 +81,8 @@ class SiteAdmin(admin.ModelAdmin):
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         if getattr(form := context["adminform"].form, "stale", False):
+            # The form's own error can be far down the page.
+            messages.error(request, "Not saved: this was changed after you opened the page. See the form below.")
             formsets = [inline.formset for inline in context["inline_admin_formsets"]]
             context["stored_differences"] = stored_differences(form, formsets)
         return super().render_change_form(request, context, *args, **kwargs)
