@@ -13,7 +13,6 @@ from rest_framework.exceptions import APIException
 
 from aioq import errors
 from aioq_site import disk, logs
-from aioq_site.mail import MailError
 
 logger = logging.getLogger(__name__)
 
@@ -49,9 +48,6 @@ def domain_error(error: BaseException | None) -> errors.AioqError | None:
         if logs.error_code(cause) in disk.FULL_CODES:
             return disk.database_is_full()
         return errors.Unavailable("The registry's database is not answering. Try again shortly.")
-    if isinstance(error, MailError):
-        logger.error("%s", error)
-        return errors.Unavailable("The registry cannot send mail just now. Try again shortly.")
     return error if isinstance(error, errors.AioqError) else None
 
 

@@ -116,6 +116,7 @@ else:
 _HTTPS = AIOQ_PUBLIC_URL.startswith("https:")
 ALLOWED_HOSTS = environment.allowed_hosts(AIOQ_PUBLIC_URL)
 CSRF_TRUSTED_ORIGINS = environment.trusted_origins(AIOQ_PUBLIC_URL)
+CSRF_FAILURE_VIEW = "operators.account_views.csrf_failure"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _HTTPS
 SECURE_HSTS_SECONDS = 365 * 86400 if _HTTPS else 0
 SILENCED_SYSTEM_CHECKS = [
@@ -163,7 +164,17 @@ ACCOUNT_ADAPTER = "operators.adapter.AccountAdapter"
 # One address for each account, which changes only once the new one is verified.
 ACCOUNT_CHANGE_EMAIL = True
 ACCOUNT_REAUTHENTICATION_REQUIRED = True
-ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True
+ACCOUNT_FORMS = {
+    "signup": "operators.account_forms.SignupForm",
+    "add_email": "operators.account_forms.AddEmailForm",
+    "change_password": "operators.account_forms.ChangePasswordForm",
+    "reset_password": "operators.account_forms.ResetPasswordForm",
+    "reset_password_from_key": "operators.account_forms.ResetPasswordKeyForm",
+}
+# The adapter keeps this cooldown itself, and tells the visitor of it.
+ACCOUNT_RATE_LIMITS = {"confirm_email": None}
+# allauth's own tokens also depend on unconfirmed addresses, and version 0.1 mailed them to such addresses.
+ACCOUNT_PASSWORD_RESET_TOKEN_GENERATOR = "django.contrib.auth.tokens.PasswordResetTokenGenerator"
 ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
 _HOST = urlsplit(AIOQ_PUBLIC_URL).hostname or ""
 vars().update(service_urls.mail(AIOQ_DATA_DIR, public=_HTTPS))

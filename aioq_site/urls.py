@@ -12,7 +12,7 @@ urlpatterns = [
     path("mcp", mcp, name="mcp"),
     path("", include("aioq_site.health")),
     path("", include("aioq_site.pages")),
-    path("accounts/", include("allauth.urls")),
+    path("accounts/", include("operators.account_urls")),
     path("admin/", admin.site.urls),
 ]
 

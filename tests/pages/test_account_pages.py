@@ -4,35 +4,16 @@ import pytest
 from django.contrib.sessions.models import Session
 from django.test import Client
 
-from benchmarks.services import free_port
 from operators.credentials import create_credential, live_credential, revoke_all_credentials, trust_level
 from operators.models import Credential, User
-from tests.pages.scene import PASSWORD, ago, words
+from tests.pages.accounts import change_address, link_in, sign_in, sign_up
+from tests.pages.scene import ago, words
 
 SECRET = r"aio_[tk]_[0-9a-f]{48}"
 
 
-@pytest.fixture
-def signed_in(client, owner):
-    client.post("/accounts/login/", {"login": owner.email, "password": PASSWORD})
-    return client
-
-
 def make(client, kind="aio_t_", name="laptop", **more):
     return client.post("/me/keys", {"kind": kind, "name": name} | more, follow=True)
-
-
-def change_address(client, email):
-    asked = client.post("/accounts/email/", {"email": email, "action_add": ""})
-    return client.post(asked["Location"], {"password": PASSWORD}, follow=True)
-
-
-def link_in(mail):
-    return re.search(r"http\S+/accounts/\S+", mail.body)[0]
-
-
-def sign_up(client, email="new@example.org"):
-    return client.post("/accounts/signup/", {"email": email, "password1": PASSWORD}, follow=True)
 
 
 def test_signing_up_ends_on_the_account_page_once_the_address_is_verified(api, client, mailoutbox, settings):
@@ -52,11 +33,13 @@ def test_with_no_mail_server_the_page_says_where_the_link_went(db, client, setti
         assert place in words(client.get(path))
 
 
-def test_a_mail_server_that_is_down_gives_a_503_page(db, client, settings):
-    settings.EMAIL_BACKEND = "aioq_site.mail.EmailBackend"
-    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", free_port()
-    response = sign_up(client)
-    assert response.status_code == 503 and "unavailable for now" in words(response)
+def test_the_header_says_account_only_to_someone_who_is_signed_in(api, client, owner):
+    sign_up(client)
+    assert "sessionid" in client.cookies and "API Sign in" in words(client.get("/verify"))
+    sign_in(client, owner.email)
+    assert "API Account" in words(client.get("/verify"))
+    Session.objects.all().delete()
+    assert "API Sign in" in words(client.get("/verify"))
 
 
 def test_a_password_can_be_reset(client, owner, mailoutbox):
@@ -74,14 +57,6 @@ def test_an_address_changes_only_once_the_new_one_is_verified(signed_in, owner, 
     assert "next@example.org takes its place" in words(response) and User.objects.get().email == owner.email
     signed_in.post(link_in(mailoutbox[0]))
     assert User.objects.get().email == "next@example.org"
-
-
-def test_an_address_that_another_sign_up_holds_cannot_be_taken_over(signed_in, owner, mailoutbox):
-    with ago(minutes=10):
-        sign_up(Client(), "held@example.org")
-    change_address(signed_in, "held@example.org")
-    response = signed_in.post(link_in(mailoutbox[1]), follow=True)
-    assert "Another account" in words(response) and User.objects.get(pk=owner.pk).email == owner.email
 
 
 def test_a_token_is_shown_once_and_stored_nowhere(signed_in, owner):

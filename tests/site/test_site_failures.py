@@ -55,7 +55,7 @@ def test_a_mail_server_that_is_down_gives_a_503_page(client, settings, log, form
     settings.EMAIL_PORT = free_port()
     response = client.post(reverse(form), {"email": "new@example.org", "password1": "correct horse battery"})
     assert response.status_code == 503
-    assert "503.html" in [template.name for template in response.templates]
+    assert b"No message was sent" in response.content
     assert "mail server" in log()[0]["message"]
 
 
