@@ -23,8 +23,6 @@ class Command(SiteCommand):
         keys = folder / "keys"
         try:
             if next_key:
-                if not folder.is_dir():
-                    raise CommandError(f"There is no folder {folder}. Give the one that holds the secrets.")
                 self.say(f"Made {HeldKey().save(keys)}. Add it to every node, then run rotate_signing_key.")
                 return
             if not (folder / SECRET_KEY_FILE).exists():
