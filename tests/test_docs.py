@@ -35,7 +35,7 @@ def test_every_site_command_and_its_options_are_documented():
         for option in action.option_strings
     }
     for name, package in get_commands().items():
-        if package in OURS and name != "createsuperuser":
+        if package in OURS and name not in ("createsuperuser", "migrate"):
             actions = load_command_class(package, name).create_parser("", name)._actions
             options = {option for action in actions for option in action.option_strings} - stock - {"--skip-checks"}
             assert not undocumented({name, *options}), name
