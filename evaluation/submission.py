@@ -1,6 +1,7 @@
 """Submitting answers: Gate A practice, or the one submission of an attempt."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import orjson
@@ -32,6 +33,7 @@ Paper = dict[str, Question]
 
 # Longer answers take long enough to read that no other submission should wait for them.
 BRIEF_ANSWERS = 8192
+MAX_IGNORED_BYTES = 16 * 1024
 _ATTEMPTS = Prepared(
     lambda: Attempt.objects.filter(token__in=Keys("tokens", "text")).values_list(
         "submission", "epoch__replaced_at", "epoch__closed", *columns(Attempt)
@@ -63,6 +65,7 @@ def submit(body: Any) -> Document:
 def _practice(values: dict[str, Any]) -> Document:
     bank = find_bank(values["packId"])
     gate = MarkedGate(bank.gate_a, values["answers"], bank.epoch)
+    ignored, ignored_notes = _ignored(values["answers"], bank.gate_a)
     return {
         "scored": "gateA",
         "methodologyVersion": "v0-draft",
@@ -71,13 +74,24 @@ def _practice(values: dict[str, Any]) -> Document:
         "reportedThreshold": REPORTED_THRESHOLD,
         "atOrAboveReportedThreshold": gate.score >= REPORTED_THRESHOLD,
         "perItem": per_item(bank.gate_a, gate.results, explain=True),
-        "ignoredItemIds": [item_id for item_id in values["answers"] if item_id not in bank.gate_a],
+        "ignoredItemIds": ignored,
         "scoreReport": None,
         "notes": [
             "This was practice on Gate A: nothing was stored or issued. For a signed score report, POST to "
-            "/api/eval/attempt, answer both gates, and submit them with the attemptId."
+            "/api/eval/attempt, answer both gates, and submit them with the attemptId.",
+            *ignored_notes,
         ],
     }
+
+
+def _ignored(responses: dict[str, Any], *papers: Paper) -> tuple[list[str], list[str]]:
+    """The first of the ids that were not served, and a note if there are more. They are stored with the reply."""
+    served = set().union(*papers)
+    ids = [item_id for item_id in responses if item_id not in served]
+    sizes = accumulate(len(orjson.dumps(item_id)) + 1 for item_id in ids)
+    listed = [item_id for item_id, size in zip(ids, sizes, strict=True) if size <= MAX_IGNORED_BYTES]
+    note = f"{len(ids)} ids were not served. ignoredItemIds lists the first {len(listed)}."
+    return listed, [note] if len(listed) < len(ids) else []
 
 
 def _publish(bodies: list[dict[str, Any]]) -> list[tuple[Record, Marked]]:
@@ -137,10 +151,8 @@ def _mark(attempt: Attempt, values: dict[str, Any]) -> tuple[Document, Marked]:
         **measurement(bank.epoch, gate_a, gate_b, values.get("conditions") or {}),
         **placement(reference, attempt.reference_sha256, bank.epoch.pack_id, gate_a.score, gate_b.score),
     }
-    remarks = {
-        "ignoredItemIds": [item_id for item_id in responses if item_id not in paper_a and item_id not in paper_b],
-        "notes": list(_notes(attempt, values, report)),
-    }
+    ignored, ignored_notes = _ignored(responses, paper_a, paper_b)
+    remarks = {"ignoredItemIds": ignored, "notes": [*_notes(attempt, values, report), *ignored_notes]}
     return report, Marked(paper_a, paper_b, gate_a.results + gate_b.results, remarks)
 
 

@@ -70,9 +70,10 @@ def _admit(protocol: Any, environ: Environ, client: str, stack: ExitStack) -> la
         stack.enter_context(lane.turn(client))
         return lane
     is_admin = environ["PATH_INFO"].startswith(_ADMIN)
+    length = int(environ["CONTENT_LENGTH"]) if "CONTENT_LENGTH" in environ else None
     # The view refuses such a body by its declared length. The admin still needs the form's first fields.
-    refused = not is_admin and int(environ.get("CONTENT_LENGTH", 0)) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-    chunks = iter(()) if refused else transfers.receive(protocol)
+    refused = not is_admin and (length or 0) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    chunks = iter(()) if refused else transfers.receive(protocol, length)
     start = _take(chunks, LARGE_BODY)
     lane = lanes.WRITES if len(start) < LARGE_BODY else lanes.ADMIN_UPLOADS if is_admin else lanes.LARGE_BODIES
     stack.enter_context(lane.turn(client))

@@ -17,12 +17,13 @@ SEND_BYTES = 64 * 1024
 Headers = list[tuple[str, str]]
 
 
-def receive(protocol: Any) -> Iterator[bytes]:
+def receive(protocol: Any, length: int | None) -> Iterator[bytes]:
     """The body, as it arrives. A silence ends it, and so does a trickle."""
     reader, seconds_left = protocol._inner.reader(), float(BODY_TIMEOUT_SECONDS)
     arrivals: SimpleQueue[tuple[bytes, bool] | None] = SimpleQueue()
-    ended = False
-    while not ended:
+    received, ended = 0, False
+    # Asking once more, only to hear of the end, would cost each request another switch of threads.
+    while not ended and received != length:
         asked = time.monotonic()
         abort = reader.read(lambda data, last: arrivals.put((data, last)), lambda: arrivals.put(None))
         try:
@@ -33,6 +34,7 @@ def receive(protocol: Any) -> Iterator[bytes]:
         if arrival is None:
             raise TimedOut("The body did not arrive in time, so nothing was done. Send it again.")
         data, ended = arrival
+        received += len(data)
         earned = len(data) / MIN_BODY_BYTES_PER_SECOND - (time.monotonic() - asked)
         seconds_left = min(seconds_left + earned, BODY_TIMEOUT_SECONDS)
         yield data
