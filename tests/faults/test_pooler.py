@@ -43,7 +43,7 @@ def pgbouncer(server, **settings):
 
 
 def test_session_mode_serves_more_threads_than_its_pool_has_connections(server, tmp_path):
-    # Four workers' 32 threads to the default pool of 20 are as one worker's 8 to 5.
+    # A pool of 5 is to one worker as the default of 20 is to four.
     with pgbouncer(server, default_pool_size=5) as url, redis_server() as redis:
         node = Node(tmp_path, DATABASE_URL=url, REDIS_URL=redis.url)
         with node.serve.running(), ThreadPoolExecutor(16) as clients:
