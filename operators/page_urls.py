@@ -6,5 +6,6 @@ from operators import pages
 urlpatterns = [
     re_path(r"^me/?$", RedirectView.as_view(pattern_name="measurements")),
     path("me/keys", pages.keys, name="credentials"),
+    path("me/keys/firebase", pages.firebase_link, name="firebase-link"),
     path("me/keys/<int:pk>/revoke", pages.revoke, name="revoke-credential"),
 ]

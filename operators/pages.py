@@ -1,4 +1,4 @@
-"""Making and revoking bearer tokens and agent keys."""
+"""Making and revoking bearer tokens and agent keys, and removing Firebase links."""
 
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
@@ -9,8 +9,9 @@ from django.views.decorators.http import require_http_methods, require_POST
 from aioq.errors import Invalid, NotFound
 from operators.credentials import HANDOVER_TIME, SUBMIT_SCOPE, request_credential, revoke_credential
 from operators.decorators import form_login_required
+from operators.firebase_links import allow_link, remove_link
 from operators.forms import AgentKeyForm, TokenForm
-from operators.models import Credential, User
+from operators.models import Credential, FirebaseIdentity, User
 
 # A new secret crosses the redirect in this cookie. The session would put it in the database.
 HANDOVER = "new_credential"
@@ -39,6 +40,7 @@ def keys(request: HttpRequest) -> HttpResponse:
         "key_form": forms[1],
         "secret": secret,
         "secret_is_token": secret.startswith(Credential.Kind.TOKEN),
+        "firebase_links": FirebaseIdentity.objects.filter(user=user).order_by("uid"),
         "credentials": [
             *user.credentials.filter(revoked_at=None).order_by("-pk"),
             *user.credentials.exclude(revoked_at=None).order_by("-revoked_at")[:SHOWN_REVOKED],
@@ -68,4 +70,21 @@ def revoke(request: HttpRequest, pk: int) -> HttpResponse:
         if not request.user.credentials.filter(pk=pk).exists():
             raise Http404 from error
     messages.success(request, "Revoked. It no longer works.")
+    return redirect("credentials")
+
+
+@require_POST
+@form_login_required("credentials")
+def firebase_link(request: HttpRequest) -> HttpResponse:
+    assert isinstance(request.user, User)
+    links = FirebaseIdentity.objects.filter(user=request.user)
+    link = next((link for link in links if link.uid == request.POST.get("uid")), None)
+    if link is None:
+        messages.info(request, "That Firebase user is not linked to your account.")
+    elif "allow" in request.POST:
+        allow_link(request.user, link.uid)
+        messages.success(request, "Allowed. Its next ID token for your address links it again.")
+    else:
+        remove_link(request.user, link.uid)
+        messages.success(request, "Removed. Its ID tokens no longer open your account.")
     return redirect("credentials")

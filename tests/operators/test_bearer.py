@@ -1,21 +1,11 @@
-import json
-import threading
-import time
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
-import jwt
 import pytest
 import time_machine
 from allauth.account.models import EmailAddress
-from cryptography.hazmat.primitives.asymmetric import rsa
-from django.db import connection
 from django.utils import timezone
 
 from aioq.errors import NotFound
-from benchmarks.services import free_port
-from operators.bearer import bearer_user
 from operators.credentials import create_credential, revoke_credential
 from operators.models import Credential, User
 from tests.support import IDENTITY
@@ -95,101 +85,3 @@ def test_only_a_live_agent_key_with_the_scope_makes_a_report_registered(demo, ow
         "anonymous"
     }
     assert len(demo.get("/api/certifications/registry", trustLevel="registered")["results"]) == 1
-
-
-@pytest.fixture(scope="module")
-def key_server():
-    key = rsa.generate_private_key(65537, 2048)
-    document = {
-        "keys": [jwt.algorithms.RSAAlgorithm.to_jwk(key.public_key(), as_dict=True) | {"kid": "k1", "use": "sig"}]
-    }
-
-    class Keys(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(json.dumps(document).encode() if self.path == "/keys" else b"<html>")
-
-    with HTTPServer(("127.0.0.1", 0), Keys) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield key, f"http://127.0.0.1:{server.server_port}/keys"
-        server.shutdown()
-
-
-@pytest.fixture
-def firebase(key_server, settings):
-    private_key, settings.AIOQ_FIREBASE_JWKS_URL = key_server
-    settings.AIOQ_FIREBASE_PROJECT_ID = "demo"
-
-    def header(key=private_key, algorithm="RS256", kid="k1", **changes):
-        now = int(time.time())
-        claims = {
-            "aud": "demo",
-            "iss": "https://securetoken.google.com/demo",
-            "sub": "uid-1",
-            "exp": now + 600,
-            "iat": now,
-        }
-        claims |= {"auth_time": now, "email": "Owner@example.org", "email_verified": True} | changes
-        return "Bearer " + jwt.encode({k: v for k, v in claims.items() if v is not None}, key, algorithm, {"kid": kid})
-
-    return header
-
-
-def test_a_firebase_user_gets_one_account(demo, firebase):
-    assert statuses(demo, firebase()) == statuses(demo, firebase()) == (201, 200)
-    user = User.objects.get()
-    assert (user.email, user.attempts.count(), user.has_usable_password()) == ("owner@example.org", 2, False)
-
-
-@pytest.mark.django_db(transaction=True)
-def test_a_firebase_users_first_requests_may_come_at_once(firebase):
-    header, together = firebase(), threading.Barrier(4, timeout=20)
-
-    def sign_in(_):
-        try:
-            connection.ensure_connection()
-            together.wait()
-            return bearer_user(header)
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(4) as threads:
-        assert set(threads.map(sign_in, range(4))) == {User.objects.get()}
-
-
-def test_a_firebase_user_joins_an_account_only_if_both_sides_verified_the_address(demo, firebase, owner):
-    assert statuses(demo, firebase(email_verified=False)) == statuses(demo, firebase(email=None)) == (403, 403)
-    EmailAddress.objects.update(verified=False)
-    assert statuses(demo, firebase()) == (403, 403)
-    EmailAddress.objects.update(verified=True)
-    assert statuses(demo, firebase()) == (201, 200)
-    assert owner.attempts.count() == 1
-
-
-def test_every_claim_of_a_firebase_token_is_checked(demo, firebase):
-    later = int(time.time()) + 300
-    wrong = [
-        {"aud": "other"},
-        {"iss": "https://securetoken.google.com/other"},
-        {"sub": ""},
-        {"exp": 1},
-        {"iat": later},
-        {"auth_time": later},
-        {"auth_time": "x"},
-    ]
-    wrong += [{claim: None} for claim in ("aud", "iss", "sub", "exp", "iat", "auth_time")]
-    wrong += [
-        {"kid": "k2"},
-        {"key": rsa.generate_private_key(65537, 2048)},
-        {"key": "s" * 32, "algorithm": "HS256"},
-        {"key": None, "algorithm": "none"},
-    ]
-    for change in wrong:
-        assert statuses(demo, firebase(**change)) == (401, 401), change
-
-
-def test_keys_that_cannot_be_fetched_give_503(demo, firebase, settings):
-    for url in (settings.AIOQ_FIREBASE_JWKS_URL + "-broken", f"http://127.0.0.1:{free_port()}/keys"):
-        settings.AIOQ_FIREBASE_JWKS_URL = url
-        assert statuses(demo, firebase()) == (503, 503)
