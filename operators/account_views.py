@@ -21,6 +21,7 @@ from django.views.decorators.http import require_http_methods
 from aioq.errors import Invalid, NotFound
 from operators import addresses
 from operators.account_forms import ChoosePasswordForm
+from operators.admin.base import not_sent
 
 CONFIRM_TEMPLATE = "account/email_confirm.html"
 
@@ -118,4 +119,6 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
     if page in ("account_login", "account_signup", "account_confirm_email") and request.user.is_authenticated:
         messages.info(request, f"You are already signed in as {request.user}.")
         return redirect(passthrough_next_redirect_url(request, request.path, "next"))
+    if request.resolver_match and request.resolver_match.app_name == "admin":
+        return not_sent(request, "This form was not opened in your present session.")
     return csrf.csrf_failure(request, reason)

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.contrib.auth.models import Group
 from django.db import connection
+from django.test import Client
 from django.utils.text import capfirst
 
 from itembank.models import BankItem, Pack, PackVersion
@@ -115,6 +116,15 @@ def test_a_form_sent_signed_out_says_so_and_changes_nothing(demo, superuser, own
         assert values.get("question_en", "") in page
         assert Event.objects.count() == events
         assert superuser.post(path, values).status_code == 302
+
+
+def test_a_form_from_an_earlier_session_keeps_what_was_typed(draft, curator):
+    values = curator.fill(page_of("draft"), question_en="My words.")
+    later = Client(enforce_csrf_checks=True)
+    later.force_login(curator.user)
+    refusal = later.post(page_of("draft"), values)
+    assert (refusal.status_code, "My words." in text_of(refusal)) == (403, True)
+    assert stored("draft").question == draft.question
 
 
 def test_a_stale_save_is_refused_keeps_what_was_typed_and_can_be_sent_again(draft, curator, superuser, owner):
