@@ -40,6 +40,8 @@ def account_pages(page, email, mailoutbox):
     yield send(email=f"{'w' * 60}@example.org", password1="1")
     yield send(password1=PASSWORD)
     yield open_mail()
+    page.context.clear_cookies()
+    yield open_mail()
     yield page.goto("/accounts/password/reset/")
     yield send(email=email)
     yield open_mail()
@@ -54,6 +56,7 @@ def account_pages(page, email, mailoutbox):
         yield page.goto(f"/accounts/{path}/")
     yield send(email=f"{'n' * 60}@example.org")
     yield send(password=PASSWORD)
+    yield open_mail()
 
 
 # Colours do not depend on the width, nor the layout on the scheme.
