@@ -36,8 +36,8 @@ def admin_url(obj: Model, page: str = "change") -> str:
 
 def not_sent(request: HttpRequest, reason: str) -> HttpResponse:
     """For a form that came without a valid session. The way through the sign-in page would lose what was typed."""
-    context = {"title": "Nothing was changed", "reason": reason, "again": request.get_full_path()}
-    context = admin.site.each_context(request) | context | {"typed": typed(request)}
+    context = admin.site.each_context(request)
+    context.update(title="Nothing was changed", reason=reason, again=request.get_full_path(), typed=typed(request))
     return TemplateResponse(request, "admin/not_sent.html", context, status=403).render()
 
 
