@@ -26,6 +26,8 @@ Environ = dict[str, Any]
 _ADMIN = reverse("admin:index")
 _EXPORTS = {reverse("export-csv"), reverse("export-jsonl")}
 _READ_METHODS = ("GET", "HEAD", "OPTIONS")
+# granian closes a connection whose body was left unread, and the client must not send on it again.
+_CLOSE = ("Connection", "close")
 _UNPREFIXED = {"content-type": "CONTENT_TYPE", "content-length": "CONTENT_LENGTH"}
 
 
@@ -37,7 +39,7 @@ def application(scope: Any, protocol: Any) -> None:
             _answer(protocol, environ, _admit(protocol, environ, client, stack))
     except AioqError as refusal:
         response = errors.error_response(refusal)
-        protocol.write_bytes(response.status_code, list(response.items()), response.content)
+        protocol.write_bytes(response.status_code, [*response.items(), _CLOSE], response.content)
         request = WSGIRequest(environ | {"REMOTE_ADDR": address, "CONTENT_TYPE": ""})
         logs.log_request(request, response.status_code, time.perf_counter() - started)
 
@@ -116,6 +118,8 @@ def _spool(chunks: Iterator[bytes], file: IO[bytes], *, is_admin: bool) -> None:
 
 def _answer(protocol: Any, environ: Environ, lane: lanes.Lane) -> None:
     status, headers, content = lane.run(_call_django, environ)
+    if int(environ.get("CONTENT_LENGTH", 0)) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+        headers.append(_CLOSE)
     if isinstance(content, bytes):
         protocol.write_bytes(status, headers, content)
         return

@@ -56,3 +56,9 @@ def test_only_the_first_ignored_ids_are_stored(demo):
     assert result["notes"][-1] == "500 ids were not served. ignoredItemIds lists the first 13."
     assert len(Submission.objects.get().remarks) < 17_000
     assert demo.submit(paper, answers).json()["result"] == result
+
+
+def test_a_body_refused_unread_closes_its_connection_openly(served):
+    refusal = served.http.post("/api/eval/submit", content=b" " * (5 << 20))
+    assert (refusal.status_code, refusal.headers["Connection"]) == (413, "close")
+    assert served.http.post("/api/eval/submit", json={}).status_code == 400
