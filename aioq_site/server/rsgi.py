@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import partial
 from itertools import chain
 from tempfile import TemporaryFile
 from typing import IO, Any
@@ -117,17 +118,17 @@ def _spool(chunks: Iterator[bytes], file: IO[bytes], *, is_admin: bool) -> None:
 
 
 def _answer(protocol: Any, environ: Environ, lane: lanes.Lane) -> None:
-    status, headers, content = lane.run(_call_django, environ)
+    status, headers, content = lane.threads.run(partial(_call_django, environ))
     if int(environ.get("CONTENT_LENGTH", 0)) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
         headers.append(_CLOSE)
     if isinstance(content, bytes):
         protocol.write_bytes(status, headers, content)
         return
-    chunks = iter(content)
+    next_chunk = partial(_take, iter(content), transfers.SEND_BYTES)
     try:
-        transfers.send(protocol, status, headers, iter(lambda: lane.run(_take, chunks, transfers.SEND_BYTES), b""))
+        transfers.send(protocol, status, headers, iter(lambda: lane.threads.run(next_chunk), b""))
     finally:
-        lane.threads.submit(content.close)
+        lane.threads.run(content.close)
 
 
 def _call_django(environ: Environ) -> tuple[int, transfers.Headers, Any]:

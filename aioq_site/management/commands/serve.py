@@ -17,13 +17,14 @@ from aioq.terminal import program
 from aioq_site.environment import is_loopback
 from aioq_site.node import prepare_node
 from aioq_site.schedule import keep_running_tasks
-from aioq_site.server.lanes import MAX_OPEN_REQUESTS
 from itembank.importing import load_starter
 from itembank.models import Pack
 from operators.commands import SiteCommand
 from operators.location import prepare_data_folder
 from operators.migrating import migrate
 
+# Each open request has a thread that only waits. They are started as they are needed.
+MAX_OPEN_REQUESTS = 1024
 # By default glibc, and the jemalloc in granian, keep freed memory for each thread, and large bodies' for good.
 ALLOCATORS = {
     "MALLOC_ARENA_MAX": "1",
