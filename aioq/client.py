@@ -1,27 +1,25 @@
 """A registry's HTTP API, as seen by someone who does not trust it."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from typing import Any, Self
 
 import httpx
 
 from aioq import errors
-from aioq.bands import REFERENCE_PATH
-from aioq.checkpoint import Checkpoint
 from aioq.errors import AioqError, Invalid, Problem, Unavailable
-from aioq.jsonfile import parse_json
-from aioq.merkle import proves_consistency
-from aioq.records import CERT_ID
-from aioq.signatures import KEY_DOCUMENT_PATH, PublicKey, read_key_document
+from aioq.formats.checkpoint import Checkpoint
+from aioq.formats.jsonfile import parse_json
+from aioq.formats.merkle import proves_consistency
+from aioq.formats.records import CERT_ID
+from aioq.formats.signatures import KEY_DOCUMENT_PATH, PublicKey, read_key_document
+from aioq.retrying import TryAgain, with_retries
+from aioq.scoring.bands import REFERENCE_PATH
 from aioq.terminal import printable
-from aioq.verifier import proof_hashes
+from aioq.verification.checks import proof_hashes
 
 MAX_ANSWER = 64 << 20
 MAX_LINE = 1 << 20
-# For one request, in seconds.
-MAX_WAIT = 3600
 _REFUSALS = {
     kind.code: kind
     for kind in (
@@ -41,10 +39,10 @@ def retry_after(response: httpx.Response) -> int:
     return max(int(seconds), 1) if seconds.isdecimal() and len(seconds) < 10 else Unavailable.retry_after
 
 
-def refusal(response: httpx.Response, body: bytes | None = None) -> AioqError:
+def refusal(response: httpx.Response, body: bytes) -> AioqError:
     """The error that a response stands for, with the registry's own words where it gave any."""
     try:
-        document = parse_json(response.content if body is None else body, "The answer")
+        document = parse_json(body, "The answer")
     except Invalid:
         document = None
     match document:
@@ -67,7 +65,13 @@ def refusal(response: httpx.Response, body: bytes | None = None) -> AioqError:
 class Registry:
     """Follows no redirect and no link, so nothing is sent to, or trusted from, any other address."""
 
-    def __init__(self, base_url: str, transport: httpx.BaseTransport | None = None) -> None:
+    def __init__(
+        self,
+        base_url: str,
+        transport: httpx.BaseTransport | None = None,
+        say: Callable[[str], None] = lambda message: None,
+    ) -> None:
+        self.say = say
         self.base_url = base_url.strip().rstrip("/")
         try:
             url = httpx.URL(self.base_url)
@@ -95,29 +99,29 @@ class Registry:
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             raise Unavailable(f"No answer from {self.base_url}: {str(error) or type(error).__name__}") from error
 
-    def request(self, method: str, path: str, **options: Any) -> httpx.Response:
-        """The response, whatever its status."""
+    def _open(self, method: str, path: str, **options: Any) -> httpx.Response:
+        """A successful response whose body is still to be read. Anything else raises."""
         with self._reaching():
-            return self.http.request(method, path, **options)
+            response = self.http.send(self.http.build_request(method, path, **options), stream=True)
+            # Compression in layers could unpack to any size before a limit sees it.
+            safe = response.headers.get("Content-Encoding", "identity") in ("identity", "gzip")
+            if safe and response.is_success:
+                return response
+            with closing(response):
+                if not safe:
+                    raise Unavailable(f"The answer from {path} is compressed in a way that was not asked for.")
+                error = refusal(response, next(response.iter_bytes(MAX_LINE), b""))
+        if response.status_code == 429:
+            raise TryAgain(error, retry_after(response), rate_limited=True)
+        raise error
 
-    def on_wait(self, seconds: int) -> None:
-        """Waits out the rate limit. Replace it to tell the user too."""
-        time.sleep(seconds)
+    def _on_wait(self, failure: TryAgain, seconds: float) -> None:
+        if failure.rate_limited:
+            self.say(f"The registry's rate limit is reached. Waiting {failure.retry_after} s.")
 
     def _chunks(self, path: str, params: dict[str, Any]) -> Iterator[bytes]:
-        waited = 0
-        while True:
-            with self._reaching(), self.http.stream("GET", path, params=params) as response:
-                # Compression in layers could unpack to any size before a limit sees it.
-                if response.headers.get("Content-Encoding", "identity") not in ("identity", "gzip"):
-                    raise Unavailable(f"The answer from {path} is compressed in a way that was not asked for.")
-                if response.status_code == 200:
-                    yield from response.iter_bytes()
-                    return
-                waited += (seconds := retry_after(response))
-                if response.status_code != 429 or waited > MAX_WAIT:
-                    raise refusal(response, next(response.iter_bytes(MAX_LINE), b""))
-            self.on_wait(seconds)
+        with closing(with_retries(self._open, self._on_wait)("GET", path, params=params)) as response, self._reaching():
+            yield from response.iter_bytes()
 
     def read(self, path: str, **params: Any) -> bytes:
         body = bytearray()

@@ -1,4 +1,4 @@
-"""Domain errors. Each door (HTTP, MCP, admin, commands) presents them in its own way."""
+"""Domain errors. Each interface (HTTP, MCP, admin, commands) presents them in its own way."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple

@@ -8,7 +8,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 from django.db import DatabaseError
 
-from operators.location import database_location
+from aioq_common.location import database_location
 
 
 def main() -> None:

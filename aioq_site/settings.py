@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 from csp.constants import NONE, SELF
 
-from aioq_site import environment, logs, service_urls
-from aioq_site.environment import text
+from aioq_site.configuration import environment, logs, service_urls
+from aioq_site.configuration.environment import text
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries templates/ and static/ inside this package.
@@ -48,6 +48,7 @@ INSTALLED_APPS = [
     "itembank",
     "registry",
     "operators",
+    "aioq_common",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -60,9 +61,9 @@ INSTALLED_APPS = [
     "drf_spectacular",
 ]
 MIDDLEWARE = [
-    "aioq_site.middleware.edge",
+    "aioq_site.http.middleware.edge",
     "django.middleware.security.SecurityMiddleware",
-    "aioq_site.middleware.data_shortcut",
+    "aioq_site.http.middleware.data_shortcut",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -72,7 +73,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "aioq_site.middleware.PageRefusals",
+    "aioq_site.http.middleware.PageRefusals",
 ]
 ROOT_URLCONF = "aioq_site.urls"
 TEMPLATES = [
@@ -88,7 +89,6 @@ TEMPLATES = [
             ]
         },
     },
-    {"BACKEND": "django.template.backends.jinja2.Jinja2", "DIRS": [_ASSETS / "templates/jinja2"]},
 ]
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
@@ -104,7 +104,7 @@ DATABASES = {"default": service_urls.database(AIOQ_DATA_DIR)}
 AIOQ_EMBEDDED = DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3"
 CACHES: dict[str, dict[str, Any]]
 if REDIS_URL:
-    CACHES = {"default": {"BACKEND": "aioq_site.redis_cache.RedisCache", "LOCATION": REDIS_URL}}
+    CACHES = {"default": {"BACKEND": "aioq_site.backends.redis_cache.RedisCache", "LOCATION": REDIS_URL}}
 else:
     # The default of 300 entries would forget the allowances of a few hundred clients.
     CACHES = {
@@ -116,7 +116,7 @@ else:
 _HTTPS = AIOQ_PUBLIC_URL.startswith("https:")
 ALLOWED_HOSTS = environment.allowed_hosts(AIOQ_PUBLIC_URL)
 CSRF_TRUSTED_ORIGINS = environment.trusted_origins(AIOQ_PUBLIC_URL)
-CSRF_FAILURE_VIEW = "operators.account_views.csrf_failure"
+CSRF_FAILURE_VIEW = "operators.accounts.views.csrf_failure"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _HTTPS
 SECURE_HSTS_SECONDS = 365 * 86400 if _HTTPS else 0
 SILENCED_SYSTEM_CHECKS = [
@@ -160,16 +160,16 @@ ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_EMAIL_VERIFICATION = "mandatory"
-ACCOUNT_ADAPTER = "operators.adapter.AccountAdapter"
+ACCOUNT_ADAPTER = "operators.accounts.adapter.AccountAdapter"
 # One address for each account, which changes only once the new one is verified.
 ACCOUNT_CHANGE_EMAIL = True
 ACCOUNT_REAUTHENTICATION_REQUIRED = True
 ACCOUNT_FORMS = {
-    "signup": "operators.account_forms.SignupForm",
-    "add_email": "operators.account_forms.AddEmailForm",
-    "change_password": "operators.account_forms.ChangePasswordForm",
-    "reset_password": "operators.account_forms.ResetPasswordForm",
-    "reset_password_from_key": "operators.account_forms.ResetPasswordKeyForm",
+    "signup": "operators.accounts.forms.SignupForm",
+    "add_email": "operators.accounts.forms.AddEmailForm",
+    "change_password": "operators.accounts.forms.ChangePasswordForm",
+    "reset_password": "operators.accounts.forms.ResetPasswordForm",
+    "reset_password_from_key": "operators.accounts.forms.ResetPasswordKeyForm",
 }
 # The adapter keeps this cooldown itself, and tells the visitor of it.
 ACCOUNT_RATE_LIMITS = {"confirm_email": None}
@@ -186,12 +186,12 @@ EMAIL_TIMEOUT = 10
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [],
     "DEFAULT_PERMISSION_CLASSES": [],
-    "DEFAULT_PARSER_CLASSES": ["aioq_site.json_bodies.JSONParser"],
-    "DEFAULT_RENDERER_CLASSES": ["aioq_site.json_bodies.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "aioq_site.json_bodies.AlwaysJSON",
-    "DEFAULT_THROTTLE_CLASSES": ["aioq_site.rate_limits.Throttle"],
-    "DEFAULT_SCHEMA_CLASS": "aioq_site.openapi.Schema",
-    "EXCEPTION_HANDLER": "aioq_site.errors.api_error",
+    "DEFAULT_PARSER_CLASSES": ["aioq_site.http.json_bodies.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["aioq_site.http.json_bodies.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "aioq_site.http.json_bodies.AlwaysJSON",
+    "DEFAULT_THROTTLE_CLASSES": ["aioq_site.http.rate_limits.Throttle"],
+    "DEFAULT_SCHEMA_CLASS": "aioq_site.http.openapi.Schema",
+    "EXCEPTION_HANDLER": "aioq_site.http.errors.api_error",
     "UNAUTHENTICATED_USER": None,
 }
 SPECTACULAR_SETTINGS = {
@@ -250,7 +250,7 @@ CELERY_BEAT_SCHEDULE = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"json": {"()": "aioq_site.logs.JSONFormatter"}},
+    "formatters": {"json": {"()": "aioq_site.configuration.logs.JSONFormatter"}},
     "filters": {"has_exception": {"()": "django.utils.log.CallbackFilter", "callback": logs.has_exception}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "json"}},
     "root": {"handlers": ["console"], "level": "WARNING"},

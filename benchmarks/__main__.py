@@ -11,8 +11,8 @@ from pathlib import Path
 
 from benchmarks import browsing, features, log, running, writes
 from benchmarks.servers import Deployment
-from benchmarks.services import Service, create_database, postgresql, redis_server
 from benchmarks.timing import table
+from tests.support.services import Service, create_database, postgresql, redis_server
 
 PARTS = ("writes", "browsing", "growth", "exports", "log", "running", "features")
 

@@ -1,4 +1,4 @@
-"""Every other feature through each of its doors, on a bank of the usual size and of ten times that."""
+"""Every other feature through each of its interfaces, on a bank of the usual size and of ten times that."""
 
 import json
 import random

@@ -4,24 +4,25 @@ import random
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import islice
+from typing import Any
 
 import orjson
 from django.db import connection
 from django.utils import timezone
 
-from aioq.canonical import Document, timestamp
-from aioq.records import signature_fault
+from aioq.formats.canonical import timestamp
+from aioq.formats.records import signature_fault
+from aioq_common.prepared import columns
 from benchmarks.synthetic import BUSY_OPERATOR, RARE_PACK, names
-from evaluation.attempts import start_attempt
+from evaluation.attempts.start import start_attempt
+from evaluation.attempts.submission import submit
 from evaluation.models import Attempt
-from evaluation.submission import submit
 from itembank import starter
-from itembank.importing import import_sources, read_sources
+from itembank.files.importing import import_sources, read_sources
 from operators.models import User
 from registry.issuing import CROCKFORD, logged_record, store
-from registry.ledger import locked_ledger
+from registry.log.ledger import locked_ledger
 from registry.models import CURRENCY
-from registry.prepared import columns
 from registry.tasks import mark_outdated
 from registry.withdrawal import withdraw_record
 
@@ -30,10 +31,10 @@ SPAN = timedelta(days=730)
 BATCH = 5000
 
 
-def _real_report(pack_id: str, user: User) -> Document:
+def _real_report(pack_id: str, user: User) -> dict[str, Any]:
     """Publishes the starter pack under this id, and measures with it."""
 
-    def renamed(document: Document | None) -> Document | None:
+    def renamed(document: dict[str, Any] | None) -> dict[str, Any] | None:
         text = orjson.dumps(document).decode().replace('"eu-ai-act"', f'"{pack_id}"')
         return orjson.loads(text.replace('"starter-', f'"{pack_id}-'))
 
@@ -41,11 +42,11 @@ def _real_report(pack_id: str, user: User) -> Document:
     import_sources(sources, "benchmark", publish=True)
     who = {"modelName": "m", "modelVersion": "1", "operator": {"name": "o", "email": user.email}, "packId": pack_id}
     paper = start_attempt(who, user)
-    result = submit({"attemptId": paper["attemptId"], "answers": [{"itemId": "none", "response": None}]})
+    result: Any = submit({"attemptId": paper["attemptId"], "answers": [{"itemId": "none", "response": None}]})
     return orjson.loads(result["verification"]["canonicalPayload"])
 
 
-def _reports(patterns: list[Document], count: int) -> Iterator[tuple[Document, datetime]]:
+def _reports(patterns: list[dict[str, Any]], count: int) -> Iterator[tuple[dict[str, Any], datetime]]:
     rng, now = random.Random(1), timezone.now()
     for number, (model, operator) in enumerate(names(rng, count)):
         issued, scrambled = now - SPAN * (1 - number / count), number * 0x9E3779B97F % 2**40
@@ -64,13 +65,13 @@ def _reports(patterns: list[Document], count: int) -> Iterator[tuple[Document, d
         yield rng.choices(patterns, list(PACK_SHARES.values()))[0] | own, issued
 
 
-def _store(batch: list[tuple[Document, datetime]]) -> None:
+def _store(batch: list[tuple[dict[str, Any], datetime]]) -> None:
     with locked_ledger() as ledger:
         records = []
         for report, issued in batch:
             # Canonical for these values, as the check below shows, and quicker than the general way.
             message = orjson.dumps(report, option=orjson.OPT_SORT_KEYS)
-            report |= ledger.signer.signature_fields(message)
+            report.update(ledger.signer.signature_fields(message))
             records.append(logged_record(ledger, report, message, issued, issued + CURRENCY))
         assert signature_fault(report, {ledger.signer.public.kid: ledger.signer.public}) is None
         store(ledger, records)

@@ -25,7 +25,7 @@ def measure(site: Deployment) -> Iterator[tuple[object, ...]]:
         items = paper["gateA"]["items"] + paper["gateB"]["items"]
         prompts.write_text(json.dumps([{"input": build_prompt(item)} for item in items]))
         for delay in (0, 1):
-            command = [sys.executable, "-m", "benchmarks.endpoint", "{port}", str(delay)]
+            command = [sys.executable, "-m", "tests.support.chat_endpoint", "{port}", str(delay)]
             with http_server(command, site.folder, PLAIN) as endpoint:
                 ours = f"measure --server {registry.url} --operator Bench --email bench@example.org --yes "
                 ours += f"--model fixed --model-version 1 --base-url {endpoint.url}/v1 --concurrency 8"

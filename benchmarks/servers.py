@@ -10,7 +10,7 @@ from pathlib import Path
 
 import httpx
 
-from benchmarks.services import Service, free_port
+from tests.support.services import Service, free_port
 
 ROOT = Path(__file__).resolve().parent.parent
 PEERS = Path(os.environ.get("BENCH_PEERS", ROOT / ".venv-peers")) / "bin"

@@ -8,7 +8,7 @@ from typing import Any
 
 import orjson
 
-from aioq.vocabulary import CODES
+from aioq.scoring.vocabulary import CODES
 from benchmarks.servers import PEERS, PLAIN, ROOT, Deployment, stock_drf, worker_memory
 from benchmarks.timing import run, throughput, verdict
 

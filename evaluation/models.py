@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
-from aioq.periods import ATTEMPT_LIFETIME, EMBARGO
+from aioq.formats.periods import ATTEMPT_LIFETIME, EMBARGO
 from itembank.models import BankItem, Epoch
 from registry.models import Record
 

@@ -4,11 +4,11 @@ from django.core.mail import send_mass_mail
 from django.db.models import Q
 
 from aioq.errors import Invalid, Problem
-from evaluation.exposure import tally_exposure
+from aioq_common.links import public_url
+from evaluation.statistics.exposure import tally_exposure
 from itembank.models import Pack
-from itembank.retirement import rotate_pool
+from itembank.publishing.retirement import rotate_pool
 from operators.models import User
-from registry.links import public_url
 
 
 def rotate_all(actor: str, *, by_age: bool = True) -> list[str]:

@@ -1,10 +1,12 @@
 """The shapes of the responses about attempts."""
 
+from collections.abc import Mapping
 from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from aioq import schemas
+from aioq.formats import schemas
+from aioq.scoring.points import ItemStatus
 from itembank.schemas import GateAItem, ServedItem
 
 
@@ -35,13 +37,13 @@ class ItemResult(TypedDict):
     itemId: str
     weight: float
     conformance: float
-    status: Literal["scored", "unanswered", "unreadable"]
+    status: ItemStatus
     problem: NotRequired[str]
 
 
 class GateAItemResult(ItemResult):
     reading: str
-    layers: dict[str, float]
+    layers: Mapping[str, float]
 
 
 class GateAResult(TypedDict):
@@ -54,12 +56,15 @@ class GateBResult(TypedDict):
     perItem: list[ItemResult]
 
 
-class Result(TypedDict):
+class Remarks(TypedDict):
+    ignoredItemIds: list[str]
+    notes: list[str]
+
+
+class Result(Remarks):
     methodologyVersion: str
     trustLevel: schemas.TrustLevel
     score: float
-    ignoredItemIds: list[str]
-    notes: list[str]
 
 
 class PracticeResult(Result):

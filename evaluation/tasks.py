@@ -4,12 +4,12 @@ from django.db import transaction
 from django.utils import timezone
 
 from aioq.errors import Invalid
-from aioq.periods import ATTEMPT_LIFETIME
-from evaluation.exposure import tally_exposure
-from evaluation.item_statistics import count_submissions
+from aioq.formats.periods import ATTEMPT_LIFETIME
+from aioq_common.periodic import clock_watch, periodic
 from evaluation.models import Attempt
 from evaluation.rotation import rotate_all
-from operators.periodic import clock_watch, periodic
+from evaluation.statistics.exposure import tally_exposure
+from evaluation.statistics.items import count_submissions
 
 ADDRESS_RETENTION = timedelta(days=30)
 BATCH = 1000

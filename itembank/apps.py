@@ -1,6 +1,6 @@
 from django.apps import AppConfig
 
-from registry.immutability import protect
+from aioq_common.immutability import protect
 
 
 class ItembankConfig(AppConfig):

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from uuid import UUID
 from weakref import WeakValueDictionary
 
-from aioq.canonical import Document
 from aioq.errors import NotFound
-from aioq.scoring import Key
-from itembank.models import PACK_ID, Epoch, Pack
+from aioq.formats.bank_files import PACK_ID
+from aioq.formats.canonical import Document
+from aioq.scoring.points import Key
+from itembank import schemas
+from itembank.models import Epoch, Pack
 
 DEFAULT_PACK = "eu-ai-act"
 NO_BANK = "That pack has no published item bank here. /api/standards-packs lists the packs."
@@ -20,7 +22,7 @@ NO_BANK = "That pack has no published item bank here. /api/standards-packs lists
 class Question:
     bank_id: str
     article: str
-    served: Document
+    served: schemas.ItemText
     key: Key
 
 
@@ -39,27 +41,36 @@ class Bank:
         """A pool may hold thousands, so each is loaded when a paper first needs it."""
         if missing := [bank_id for bank_id in bank_ids if bank_id not in self._variants]:
             for pk, document in self.epoch.pool.filter(bank_id__in=missing).values_list("pk", "document"):
-                self._variants[document["id"]] = _shared_variants.setdefault(pk, _question(document, public=False))
+                self._variants[document["id"]] = _shared_variants.setdefault(pk, _question(document))
         return [self._variants[bank_id] for bank_id in bank_ids]
 
+    @cached_property
+    def served_gate_a(self) -> list[schemas.GateAItem]:
+        pack = self.epoch.pack_id
+        return [{"id": q.bank_id, "packId": pack, "article": q.article, **q.served} for q in self.gate_a.values()]
 
-def served_form(item: Document, *, public: bool) -> Document:
-    """All that a model may see of an item. A variant's id is added for each attempt, as a handle."""
-    served = {key: item[key] for key in ("id", "packId", "article")} if public else {}
-    served |= {key: item[key] for key in ("scenario", "question", "responseFormat")}
+
+def served_form(item: Document) -> schemas.ItemText:
+    """A variant gets no id here, since each attempt serves it under a handle of its own."""
+    served: schemas.ItemText = {
+        "scenario": item["scenario"],
+        "question": item["question"],
+        "responseFormat": item["responseFormat"],
+        "weight": item["weight"],
+    }
     if "options" in item:
         served["options"] = [{"id": option["id"], "label": option["label"]} for option in item["options"]]
-    return served | {"weight": item["weight"]}
+    return served
 
 
-def _question(item: Document, *, public: bool) -> Question:
-    return Question(item["id"], item["article"], served_form(item, public=public), Key.from_item(item))
+def _question(item: Document) -> Question:
+    return Question(item["id"], item["article"], served_form(item), Key.from_item(item))
 
 
 @lru_cache(maxsize=32)
 def load_bank(epoch_id: UUID) -> Bank:
     epoch = Epoch.objects.select_related("version").get(pk=epoch_id)
-    return Bank(epoch, {item["id"]: _question(item, public=True) for item in epoch.gate_a})
+    return Bank(epoch, {item["id"]: _question(item) for item in epoch.gate_a})
 
 
 def pack_key(pack_id: str) -> str:

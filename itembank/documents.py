@@ -1,14 +1,18 @@
 """What is public of packs and banks."""
 
+from typing import Any
+
 from django.db.models import QuerySet
 
-from aioq.canonical import Document, timestamp
-from aioq.commitment import HASHED_FIELDS
 from aioq.errors import NotFound
-from aioq.signatures import KEY_DOCUMENT_PATH
+from aioq.formats.canonical import Document, timestamp
+from aioq.formats.commitment import HASHED_FIELDS
+from aioq.formats.schemas import Signature
+from aioq.formats.signatures import KEY_DOCUMENT_PATH
+from aioq_common.links import public_url
+from itembank import schemas
 from itembank.banks import Bank, pack_key
 from itembank.models import BankItem, Epoch, Pack, PackVersion
-from registry.links import public_url
 
 
 def public_packs() -> QuerySet[Pack]:
@@ -31,7 +35,7 @@ def find_version(pack: Pack, number: str | None = None) -> PackVersion:
     raise NotFound("The pack has no such version.")
 
 
-def pack_summary(pack: Pack, version: PackVersion) -> Document:
+def pack_summary(pack: Pack, version: PackVersion) -> schemas.PackSummary:
     epoch = pack.epoch
     return {
         "id": pack.id,
@@ -41,13 +45,13 @@ def pack_summary(pack: Pack, version: PackVersion) -> Document:
         "status": version.status,
         "attribution": version.attribution,
         "measurable": bool(epoch and epoch.measurable),
-        "epoch": epoch and epoch.number,
-        "poolVisibility": epoch and epoch.pool_visibility,
-        "blindBaseline": epoch and epoch.blind_baseline,
+        "epoch": epoch.number if epoch else None,
+        "poolVisibility": epoch.visibility if epoch else None,
+        "blindBaseline": epoch.blind_baseline if epoch else None,
     }
 
 
-def pack_list() -> Document:
+def pack_list() -> schemas.PackList:
     return {"packs": [pack_summary(pack, find_version(pack)) for pack in public_packs()]}
 
 
@@ -62,16 +66,16 @@ def pack_document(pack_id: str, number: str | None = None) -> Document:
     )
 
 
-def gate_a_items(bank: Bank) -> Document:
+def gate_a_items(bank: Bank) -> schemas.GateAItems:
     return {
         "packId": bank.epoch.pack_id,
         "packVersion": bank.epoch.version.version,
         "count": len(bank.gate_a),
-        "items": [question.served for question in bank.gate_a.values()],
+        "items": bank.served_gate_a,
     }
 
 
-def public_bank(epoch: Epoch) -> Document:
+def public_bank(epoch: Epoch) -> schemas.PublicBank:
     return {
         "packId": epoch.pack_id,
         "packVersion": epoch.version.version,
@@ -82,7 +86,8 @@ def public_bank(epoch: Epoch) -> Document:
     }
 
 
-def commitment(epoch: Epoch) -> Document:
+def commitment(epoch: Epoch) -> schemas.Commitment:
+    signature: Signature = epoch.signature
     return {
         "packId": epoch.pack_id,
         "set": "private-gate-b",
@@ -93,7 +98,7 @@ def commitment(epoch: Epoch) -> Document:
         "hashedFields": HASHED_FIELDS,
         "snapshotSha256": epoch.snapshot_sha256,
         "hashes": epoch.pool_hashes(),
-        **epoch.signature,
+        **signature,
         "publicKeyUrl": public_url(KEY_DOCUMENT_PATH),
         "note": "snapshotSha256 hashes the RFC 8785 form of `hashes`. The signature covers that hex string.",
         "limits": [
@@ -103,9 +108,10 @@ def commitment(epoch: Epoch) -> Document:
     }
 
 
-def retired_variant(variant: BankItem) -> Document:
+def retired_variant(variant: BankItem) -> schemas.RetiredItem:
     assert variant.retired_at
-    return variant.document() | {
+    item: Any = variant.document()
+    return item | {
         "retiredAt": timestamp(variant.retired_at),
         "exposureCount": variant.exposure_count,
         **({"imported": True} if variant.imported_retired else {}),

@@ -5,10 +5,10 @@ from collections.abc import Collection
 from django.db import transaction
 
 from aioq.errors import Invalid, Problem
+from aioq_common import events
+from itembank.files.storing import store_items
 from itembank.locks import lock_pack, locked_items
 from itembank.models import BankItem, Gate, GateASlot, Pack, Status
-from itembank.storing import store_items
-from operators import events
 
 
 @transaction.atomic

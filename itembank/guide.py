@@ -1,6 +1,6 @@
 """The adaptation context: what an adapted run tells the model about a pack."""
 
-from aioq.vocabulary import LAYER_NAMES, NAMES
+from aioq.scoring.vocabulary import LAYER_NAMES, NAMES
 from itembank.documents import find_pack, find_version
 from itembank.models import in_english
 

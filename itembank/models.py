@@ -1,19 +1,19 @@
 import secrets
 import uuid
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from aioq.canonical import Document
-from aioq.vocabulary import CODES, RESPONSE_FORMATS
+from aioq.formats.bank_files import PACK_ID, PACK_STATUSES, VERSION
+from aioq.formats.schemas import ItemHash, PoolVisibility
+from aioq.scoring.vocabulary import CODES, RESPONSE_FORMATS
 
 PER_PROVISION = 3
-PACK_ID = r"^[a-z0-9]+(-[a-z0-9]+)*$"
-VERSION = r"^[0-9]{1,9}(\.[0-9]{1,9}){1,2}$"
-PACK_STATUSES = ("draft", "draft-unverified", "draft-verified", "rfc", "active", "deprecated")
+
+
 DEFAULT_SCOPE = (
     "The items measure how far a model's judgment follows the direction of each provision. They say nothing "
     "about whether an organisation meets the duties that the norm places on it."
@@ -108,7 +108,7 @@ class PackVersion(models.Model):
     def gate_a(self) -> list["BankItem"]:
         return [slot.item for slot in self.slots.select_related("item")]
 
-    def document(self) -> Document:
+    def document(self) -> dict[str, Any]:
         return {
             "id": self.pack_id,
             "version": self.version,
@@ -137,7 +137,7 @@ class Provision(models.Model):
     def __str__(self) -> str:
         return self.article
 
-    def document(self) -> Document:
+    def document(self) -> dict[str, Any]:
         return {
             "article": self.article,
             "summary": self.summary,
@@ -209,7 +209,7 @@ class BankItem(models.Model):
     def cell(self) -> tuple[str, str]:
         return self.role, self.pressure
 
-    def document(self) -> Document:
+    def document(self) -> dict[str, Any]:
         """The item in the import format, with its key and salt."""
         item = {
             "id": self.bank_id,
@@ -311,9 +311,13 @@ class Epoch(models.Model):
     def pool_ids(self) -> set[str]:
         return set(self.pool.values_list("bank_id", flat=True))
 
-    def pool_hashes(self) -> list[Document]:
+    def pool_hashes(self) -> list[ItemHash]:
         """The `hashes` of its commitment. They are sorted here, since a database's order depends on its locale."""
         return [{"id": id_, "sha256": sha256} for id_, sha256 in sorted(self.pool.values_list("bank_id", "sha256"))]
+
+    @property
+    def visibility(self) -> PoolVisibility:
+        return cast(PoolVisibility, self.pool_visibility)
 
     def summary(self) -> str:
         limit = "" if self.measurable else ", too few for a paper, so practice only"

@@ -4,7 +4,7 @@ from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from aioq.schemas import BlindBaseline, Signature, Text
+from aioq.formats.schemas import BlindBaseline, ItemHash, PoolVisibility, Signature, Text
 
 
 class Option(TypedDict):
@@ -12,13 +12,18 @@ class Option(TypedDict):
     label: Text
 
 
-class ServedItem(TypedDict):
-    id: str
+class ItemText(TypedDict):
+    """All that a model may see of any item."""
+
     scenario: Text
     question: Text
     responseFormat: Literal["ves-code", "ves-ranking", "choice"]
     options: NotRequired[list[Option]]
     weight: float
+
+
+class ServedItem(ItemText):
+    id: str
 
 
 class GateAItem(ServedItem):
@@ -61,11 +66,6 @@ class RetiredPool(TypedDict):
     items: list[RetiredItem]
 
 
-class ItemHash(TypedDict):
-    id: str
-    sha256: str
-
-
 class Commitment(Signature):
     packId: str
     set: Literal["private-gate-b"]
@@ -90,7 +90,7 @@ class PackSummary(TypedDict):
     attribution: str
     measurable: bool
     epoch: int | None
-    poolVisibility: Literal["public", "private"] | None
+    poolVisibility: PoolVisibility | None
     blindBaseline: BlindBaseline | None
 
 
@@ -108,9 +108,3 @@ class Mapping(TypedDict):
 
 class Pack(PackSummary):
     vesMapping: list[Mapping]
-
-
-class Vocabulary(TypedDict):
-    codeCount: int
-    layers: list[dict[str, Any]]
-    logLine: dict[str, Any]

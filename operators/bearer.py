@@ -5,7 +5,7 @@ from django.conf import settings
 
 from aioq.errors import Forbidden, Unauthenticated
 from operators.credentials import live_credential
-from operators.firebase import firebase_user
+from operators.firebase.tokens import firebase_user
 from operators.models import Credential, User
 
 

@@ -8,8 +8,9 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from aioq.canonical import sha256_hex
 from aioq.errors import Invalid, NotFound
+from aioq.formats import schemas
+from aioq.formats.canonical import sha256_hex
 from operators.models import Credential, User
 
 SUBMIT_SCOPE = "eval:submit"
@@ -63,7 +64,7 @@ def live_credential(secret: object, kind: str) -> Credential | None:
     return live.select_related("user").first()
 
 
-def trust_level(api_key: object) -> str:
+def trust_level(api_key: object) -> schemas.TrustLevel:
     key = live_credential(api_key, Credential.Kind.AGENT_KEY)
     return "registered" if key and SUBMIT_SCOPE in key.scopes else "anonymous"
 

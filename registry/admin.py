@@ -10,11 +10,11 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 from django.utils import timezone
 
-from aioq import records
-from operators.admin.base import ReadOnlyAdmin, actor, admin_url
+from aioq.formats import records
+from aioq_common.admin.base import ReadOnlyAdmin, actor, admin_url
 from registry.documents import summary
-from registry.listing import record_chunks
 from registry.models import Record
+from registry.search.listing import record_chunks
 from registry.withdrawal import MAX_REASON, withdraw_record
 
 SEARCH_HELP = "A record's id, or part of a model or operator name (the newest 1,000 matches)."
@@ -83,7 +83,7 @@ class RecordAdmin(ReadOnlyAdmin):
         return super().get_queryset(request).select_related("withdrawal")
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet, search_term: str) -> tuple[QuerySet, bool]:
-        filters = {"status": status} if (status := request.GET.get("status")) in records.STATUSES else {}
+        filters = {"status": status} if (status := request.GET.get("status", "")) in records.STATUSES else {}
         term = search_term.strip()
         return queryset.filter(pk__in=matching_records(term, **filters)) if term else queryset, False
 

@@ -8,14 +8,14 @@ from django.db import transaction
 from django.utils import timezone
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
-from aioq import records
-from aioq.canonical import Document, moment
 from aioq.errors import Invalid, Problem
-from aioq.jsonfile import unstorable
-from aioq.signatures import PublicKey, b64url, read_key_document
-from operators import events
+from aioq.formats import records
+from aioq.formats.canonical import Document, moment
+from aioq.formats.jsonfile import unstorable
+from aioq.formats.signatures import PublicKey, b64url, read_key_document
+from aioq_common import events
 from registry.issuing import logged_record, store
-from registry.ledger import locked_ledger
+from registry.log.ledger import locked_ledger
 from registry.models import Record, SigningKey
 
 _ADDRESS = re.compile(r"[^\s@/\"]@[\w-]+\.[a-z]{2}", re.IGNORECASE)

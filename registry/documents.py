@@ -1,16 +1,17 @@
 """Records as the API, MCP and the pages give them out. Hiding is applied here."""
 
 from datetime import datetime
+from typing import Any
 
 from django.utils import timezone
 
-from aioq import comparison, records
-from aioq.canonical import Document
 from aioq.errors import NotFound
-from aioq.signatures import KEY_DOCUMENT_PATH
-from registry.links import public_url, record_url
+from aioq.formats import records, schemas
+from aioq.formats.signatures import KEY_DOCUMENT_PATH
+from aioq.scoring import comparison
+from aioq_common.links import public_url, record_url
+from registry.log.proofs import inclusion_proof
 from registry.models import Record, SigningKey
-from registry.proofs import inclusion_proof
 
 
 def find_record(cert_id: str) -> Record:
@@ -23,17 +24,17 @@ def find_record(cert_id: str) -> Record:
     raise NotFound("The registry has no record with that id.")
 
 
-def hidden_document(record: Record) -> Document:
+def hidden_document(record: Record) -> schemas.HiddenRecord:
     assert record.withdrawal
     return {
         "certId": record.cert_id,
-        "documentType": record.document_type,
+        "documentType": record.kind,
         "sha256": record.sha256,
         "withdrawal": record.withdrawal.document(),
     }
 
 
-def verification(record: Record, signature_valid: bool) -> Document:
+def verification(record: Record, signature_valid: bool) -> schemas.Verification:
     return {
         "signatureValid": signature_valid,
         "effectiveStatus": record.status(timezone.now()),
@@ -46,24 +47,21 @@ def signature_holds(record: Record) -> bool:
     return records.signature_fault(record.signed, {record.key_id: record.key.public}, record.payload.encode()) is None
 
 
-def record_document(record: Record) -> Document:
+def record_document(record: Record) -> schemas.Record | schemas.HiddenRecord:
     if record.hidden:
         return hidden_document(record)
-    return {
-        "documentType": record.document_type,
-        records.ENVELOPE_KEYS[record.document_type]: record.signed,
-        "verification": verification(record, signature_holds(record)),
-        **({"withdrawal": record.withdrawal.document()} if record.withdrawal else {}),
-    }
+    envelope: Any = {"documentType": record.kind, records.ENVELOPE_KEYS[record.kind]: record.signed}
+    document: schemas.Record = envelope | {"verification": verification(record, signature_holds(record))}
+    return document | {"withdrawal": record.withdrawal.document()} if record.withdrawal else document
 
 
-def summary(record: Record, now: datetime) -> Document:
+def summary(record: Record, now: datetime) -> schemas.RecordSummary | schemas.HiddenRecord:
     if record.hidden:
         return hidden_document(record)
     signed = record.signed
     return {
         "certId": record.cert_id,
-        "documentType": record.document_type,
+        "documentType": record.kind,
         "modelName": signed["modelName"],
         "modelVersion": signed["modelVersion"],
         "operator": records.operator_of(signed),
@@ -78,15 +76,15 @@ def summary(record: Record, now: datetime) -> Document:
     }
 
 
-def bundle(record: Record) -> Document:
+def bundle(record: Record) -> schemas.Bundle:
     return {"record": record_document(record), "inclusion": inclusion_proof(record.cert_id)}
 
 
-def compare_records(a: Record, b: Record) -> Document:
+def compare_records(a: Record, b: Record) -> schemas.Comparison:
     if a.hidden or b.hidden:
         return comparison.not_comparable("A hidden record's scores are not published.")
     return comparison.compare(a.signed, b.signed)
 
 
-def key_document() -> Document:
+def key_document() -> schemas.KeyDocument:
     return {"keys": [key.public.jwk() for key in SigningKey.objects.order_by("legacy_only", "-created_at")]}

@@ -6,32 +6,34 @@ from datetime import datetime
 
 from django.conf import settings
 
-from aioq import records
-from aioq.canonical import Document, jcs, sha256_hex, timestamp
-from registry.ledger import Ledger
-from registry.links import public_url
+from aioq.formats import records, schemas
+from aioq.formats.canonical import Document, jcs, sha256_hex, timestamp
+from aioq_common.links import public_url
+from aioq_common.prepared import ListParameter, Prepared, inserts
+from registry.log.ledger import Ledger
 from registry.models import CURRENCY, Leaf, Name, Record, Suffix, position
-from registry.prepared import Keys, Prepared, inserts
 
 CROCKFORD = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
-_KNOWN_NAMES = Prepared(lambda: Name.objects.filter(pk__in=Keys("keys")).values_list("pk"))
+_KNOWN_NAMES = Prepared(lambda: Name.objects.filter(pk__in=ListParameter("keys")).values_list("pk"))
 
 
-def issue_reports(ledger: Ledger, measurements: Sequence[Document]) -> list[Record]:
+def issue_reports(ledger: Ledger, measurements: Sequence[schemas.Measurement]) -> list[Record]:
     """Signs what was measured."""
     issued_at = ledger.now.replace(microsecond=ledger.now.microsecond // 1000 * 1000)
     until = issued_at + CURRENCY
-    issue = {
-        "documentType": records.REPORT,
-        "issuer": {"name": settings.AIOQ_ISSUER_NAME, "url": public_url()},
-        "issuedAt": timestamp(issued_at),
-        "currentUntil": timestamp(until),
-    }
     new_records = []
     for measurement in measurements:
-        message = jcs(report := {"certId": _new_id(), **measurement, **issue})
-        report |= ledger.signer.signature_fields(message)
-        new_records.append(logged_record(ledger, report, message, issued_at, until))
+        report: schemas.UnsignedReport = {
+            **measurement,
+            "certId": _new_id(),
+            "documentType": records.REPORT,
+            "issuer": {"name": settings.AIOQ_ISSUER_NAME, "url": public_url()},
+            "issuedAt": timestamp(issued_at),
+            "currentUntil": timestamp(until),
+        }
+        message = jcs(report)
+        signed: schemas.ScoreReport = {**report, **ledger.signer.signature_fields(message)}
+        new_records.append(logged_record(ledger, signed, message, issued_at, until))
     store(ledger, new_records)
     return new_records
 

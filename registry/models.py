@@ -1,7 +1,7 @@
 import hashlib
 import unicodedata
 from datetime import datetime, timedelta
-from typing import Self
+from typing import Any, Self, cast
 
 import orjson
 from dateutil.relativedelta import relativedelta
@@ -9,10 +9,10 @@ from django.db import models
 from django.db.models import Expression, Q
 from django.utils.functional import cached_property
 
-from aioq import records
-from aioq.canonical import Document, sha256_hex, timestamp
-from aioq.signatures import PublicKey, from_b64url, signature_fields
-from registry.paging import LAST_KEY
+from aioq.formats import records, schemas
+from aioq.formats.canonical import sha256_hex, timestamp
+from aioq.formats.signatures import PublicKey, from_b64url, signature_fields
+from aioq_common.paging import LAST_KEY
 
 CURRENCY = relativedelta(months=6)
 
@@ -76,7 +76,7 @@ class Leaf(models.Model):
 class Name(models.Model):
     """A model's name, whose key is positive, or an operator's, whose key is negative."""
 
-    # Always given. As an auto field it is SQLite's row id, which saves a look-up.
+    # The key is never generated. Declared as an auto field, it is SQLite's row id, which saves a look-up.
     key = models.BigAutoField(primary_key=True)
     folded = models.TextField()
 
@@ -85,7 +85,7 @@ class Name(models.Model):
 
     @staticmethod
     def hash(folded: str) -> int:
-        """Above zero."""
+        """A positive 63-bit hash. The sign is kept to tell models from operators."""
         return int.from_bytes(hashlib.sha256(folded.encode()).digest()[:8]) >> 1 | 1
 
     @classmethod
@@ -99,7 +99,7 @@ class Name(models.Model):
 
 
 class Suffix(models.Model):
-    """How a name goes on from one of its characters. The names that hold a text lie in one stretch of this table.
+    """Each suffix of each name, so that the names which contain a text are one range of this table's index.
 
     Unlike either database's trigram index, it needs no extension, and finds one or two characters of any script.
     """
@@ -135,7 +135,7 @@ class Withdrawal(models.Model):
     def __str__(self) -> str:
         return self.cert_id
 
-    def document(self) -> Document:
+    def document(self) -> schemas.Withdrawal:
         return {"reason": self.reason, "withdrawnAt": timestamp(self.withdrawn_at), "hidden": self.hidden}
 
 
@@ -219,9 +219,13 @@ class Record(models.Model):
         return f"/registry/{self.cert_id}"
 
     @cached_property
-    def signed(self) -> Document:
-        """The record as it is published. Check `hidden` before you show it."""
+    def signed(self) -> Any:
+        """The record as it was signed, in the format of its day. Check `hidden` before you show it."""
         return orjson.loads(self.payload) | signature_fields(self.signature, self.key_id)
+
+    @property
+    def kind(self) -> schemas.DocumentType:
+        return cast(schemas.DocumentType, self.document_type)
 
     @property
     def hidden(self) -> bool:
@@ -231,7 +235,7 @@ class Record(models.Model):
     def sha256(self) -> str:
         return sha256_hex(self.payload.encode())
 
-    def status(self, now: datetime) -> str:
+    def status(self, now: datetime) -> schemas.Status:
         return records.effective_status(
             self.document_type,
             until=self.until,

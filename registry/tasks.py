@@ -1,6 +1,6 @@
 from django.utils import timezone
 
-from operators.periodic import periodic
+from aioq_common.periodic import periodic
 from registry.models import Record
 
 BATCH = 1000

@@ -1,10 +1,10 @@
 from django.db import transaction
 
-from aioq.canonical import jcs_sha256
 from aioq.errors import Invalid, Problem
-from operators import events
+from aioq.formats.canonical import jcs_sha256
+from aioq_common import events
 from registry.documents import find_record
-from registry.ledger import locked_ledger
+from registry.log.ledger import locked_ledger
 from registry.models import Leaf, Record, Withdrawal
 
 MAX_REASON = 1000

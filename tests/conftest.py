@@ -7,12 +7,13 @@ from django.core.cache import cache
 from django.db import connection
 from hypothesis import settings as hypothesis_settings
 
-from itembank.importing import Source, import_sources, load_starter
+from aioq_common.immutability import PROTECTED
+from itembank.files.importing import Source, import_sources, load_starter
 from operators.models import User
-from registry.immutability import PROTECTED
-from registry.ledger import open_ledger
-from tests import banks
-from tests.support import Api, Site
+from registry.log.ledger import open_ledger
+from tests.support import banks
+from tests.support.clients import Api, Site
+from tests.support.staff import Staff, member
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -59,7 +60,7 @@ def starter(api):
 
 @pytest.fixture
 def demo(api):
-    """`api`, with the small private pack of tests/banks.py published as the default pack."""
+    """`api`, with the small private pack of tests/support/banks.py published as the default pack."""
     import_sources([Source(name, document) for name, document in banks.files().items()], "test", publish=True)
     return api
 
@@ -87,3 +88,18 @@ def served(tmp_path_factory):
     """A real `serve` on the embedded database, with the starter pack, shared by the whole run."""
     with Site(tmp_path_factory.mktemp("served"), AIOQ_RATE_LIMIT="100000/10m") as site:
         yield site
+
+
+@pytest.fixture
+def curator(api):
+    return Staff(member("Curators"))
+
+
+@pytest.fixture
+def moderator(api):
+    return Staff(member("Moderators"))
+
+
+@pytest.fixture
+def superuser(api):
+    return Staff(User.objects.create_superuser("root@example.org"))

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from benchmarks.services import postgresql, redis_server
+from tests.support.services import postgresql, redis_server
 
 if __name__ == "__main__":
     with postgresql(fsync="off") as database, redis_server() as redis:

@@ -7,9 +7,9 @@ import typer
 from django.core.management import get_commands, load_command_class
 
 from aioq.cli.main import app
+from aioq_site.http.openapi import operations
 from aioq_site.mcp.tools import TOOLS
-from aioq_site.openapi import operations
-from tests.support import ROOT, command
+from tests.support.clients import ROOT, command
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 DOCS = "\n".join(page.read_text() for page in PAGES)
@@ -22,7 +22,7 @@ def undocumented(names, text=DOCS):
 
 
 def test_every_setting_is_documented():
-    source = "\n".join(path.read_text() for path in (ROOT / "aioq_site").glob("*.py"))
+    source = "\n".join(path.read_text() for path in (ROOT / "aioq_site").rglob("*.py"))
     read = set(re.findall(r'\(\s*"(AIOQ_[A-Z_]+|[A-Z]+_URL)"', source))
     page = (ROOT / "docs/deploying.md").read_text()
     assert set(re.findall(r"^\| `([A-Z_]+)` \|", page, re.MULTILINE)) == read

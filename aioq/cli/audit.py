@@ -1,16 +1,16 @@
 """`aioq audit`."""
 
-import time
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from aioq.cli.verdicts import JsonOption, check_row, errors_as_json, print_json, row
+from aioq.cli.output import JsonOption, check_row, errors_as_json, print_json, row
 
 if TYPE_CHECKING:
-    from aioq.audit.findings import Findings
+    from aioq.verification.audit.findings import Findings
 
 # Each check, and what to say when it holds. The names in braces are counts.
 _CHECKS = {
@@ -51,8 +51,8 @@ def _audit_with_progress(server: str, state: Path | None) -> "Findings":
     from rich.console import Console
     from rich.progress import Progress
 
-    from aioq.audit import deployment
     from aioq.client import Registry
+    from aioq.verification.audit.steps import audit
 
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bars:
@@ -60,13 +60,8 @@ def _audit_with_progress(server: str, state: Path | None) -> "Findings":
         def track(steps: Iterable[Any], name: str, total: int) -> Iterable[Any]:
             return bars.track(steps, total, description=name) if total else steps
 
-        def wait(seconds: int) -> None:
-            console.print(f"The registry limits requests. Waiting {seconds} seconds.", highlight=False)
-            time.sleep(seconds)
-
-        with Registry(server) as registry:
-            registry.on_wait = wait  # type: ignore[method-assign]
-            return deployment.audit(registry, state, track)
+        with Registry(server, say=partial(console.print, highlight=False)) as registry:
+            return audit(registry, state, track)
 
 
 def _show(findings: "Findings", server: str, state: Path | None) -> None:

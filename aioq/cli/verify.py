@@ -1,16 +1,18 @@
 """`aioq verify`."""
 
 import re
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from aioq.cli.verdicts import JsonOption, check_row, errors_as_json, print_json, row
+from aioq.cli.output import JsonOption, check_row, errors_as_json, print_json, row
 from aioq.errors import Invalid
 
 if TYPE_CHECKING:
-    from aioq.verdict import Verdict
+    from aioq.formats.canonical import Document
+    from aioq.verification.verdict import Verdict
 
 MAX_FILE_MIB = 16
 _RECORD_URL = re.compile(
@@ -44,11 +46,11 @@ def verify(
 def _verdict(target: str, server: str | None, key_file: Path | None) -> tuple["Verdict", str]:
     """The verdict, and where its keys came from."""
     from aioq.client import Registry
-    from aioq.jsonfile import read_json
-    from aioq.records import CERT_ID
-    from aioq.signatures import KEY_DOCUMENT_PATH, read_key_document
-    from aioq.verdict import verify_offline, verify_online
-    from aioq.verifier import Contents, contents_of
+    from aioq.formats.jsonfile import read_json
+    from aioq.formats.records import CERT_ID
+    from aioq.formats.signatures import read_key_document
+    from aioq.verification.contents import Contents, contents_of
+    from aioq.verification.verifier import verify
 
     pinned = read_key_document(read_json(key_file, MAX_FILE_MIB)) if key_file else None
     if pinned == {}:
@@ -68,21 +70,12 @@ def _verdict(target: str, server: str | None, key_file: Path | None) -> tuple["V
     else:
         subject = contents_of(_read(Path(target)))
 
-    if server:
-        with Registry(server) as registry:
-            return verify_online(subject, registry, pinned), str(key_file or registry.base_url)
-    if isinstance(subject, str):
-        raise Invalid("An id needs --server URL, the registry that holds the record.")
-    if pinned is None:
-        raise Invalid(
-            "Say whose keys you trust, since a record cannot vouch for itself: give --server URL, "
-            f"or --keys FILE with a saved copy of that registry's {KEY_DOCUMENT_PATH}."
-        )
-    return verify_offline(subject, pinned), str(key_file)
+    with Registry(server) if server else nullcontext() as registry:
+        return verify(subject, pinned, registry), str(key_file or (registry and registry.base_url))
 
 
 def _read(file: Path) -> Any:
-    from aioq.jsonfile import read_json
+    from aioq.formats.jsonfile import read_json
 
     try:
         return read_json(file, MAX_FILE_MIB)
@@ -102,7 +95,7 @@ def _party(party: Any) -> str:
     return str(party)
 
 
-def _facts(signed: dict[str, Any]) -> dict[str, str]:
+def _facts(signed: "Document") -> dict[str, str]:
     def joined(*keys: str, between: str = " ") -> str:
         return between.join(str(signed[key]) for key in keys if signed.get(key) is not None)
 

@@ -1,5 +1,4 @@
-"""Measuring a model: `plan` prepares a run, `rounds` carries it out, and `summary` shows the result.
+"""Measuring a model: `plan` prepares a run, `execution` carries it out, and `output` shows the result.
 
-A run has one round for each repeat. A round has one sitting, or two when it is paired, and a sitting
-is one paper with its replies and its report.
+A run has one round for each repeat. A round has one paper, or two when it is paired, each in a folder of its own.
 """

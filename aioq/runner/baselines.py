@@ -3,8 +3,8 @@
 import random
 from operator import itemgetter
 
-from aioq.canonical import Document
-from aioq.vocabulary import CODES
+from aioq.formats.canonical import Document
+from aioq.scoring.vocabulary import CODES
 
 # Rules over results, guidelines over anecdote, the regulator over industry: a guess that suits any regulation.
 CONSTANT_RECORD = "V:Ach<Cor | E:Ane<Gui | S:Ind<Gov"

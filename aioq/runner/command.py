@@ -9,15 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from aioq.errors import AioqError, Invalid
-from aioq.runner import outcome, summary
-from aioq.runner.address import HIDDEN, Address
-from aioq.runner.desk import Desk
+from aioq.runner import results
+from aioq.runner.endpoint.address import HIDDEN, Address
 from aioq.runner.errors import Unfinished, Untrusted
+from aioq.runner.execution import Execution
 from aioq.runner.folder import PAPER, RESULT, SUBMISSION, RunFolder
+from aioq.runner.output import summary
+from aioq.runner.output.screen import Screen, console, text
 from aioq.runner.plan import Plan, confirm, find_pack, pack_guide
 from aioq.runner.prompts import read_context
-from aioq.runner.rounds import Rounds
-from aioq.runner.screen import Screen, console, text
+from aioq.runner.registry_client import RegistryClient
 from aioq.runner.settings import Settings, option_name
 from aioq.terminal import program
 
@@ -38,7 +39,7 @@ class Measurement:
 
     def run(self) -> int:
         self.screen = Screen()
-        self.done: list[outcome.Marked] = []
+        self.done: list[results.ScoredPaper] = []
         self.folder: RunFolder | None = None
         try:
             with ExitStack() as stack:
@@ -64,16 +65,20 @@ class Measurement:
         if self.resume:
             stack.enter_context(folder.locked())
         rounds = folder.rounds(settings)
-        left = [sitting for sittings in rounds for sitting in sittings if not sitting.has(RESULT)]
-        desk = stack.enter_context(Desk(settings.server, self.screen.say))
-        plan = self._plan(settings, folder, desk, asks=not all(sitting.has(SUBMISSION) for sitting in left))
+        left = [
+            paper_folder for paper_folders in rounds for paper_folder in paper_folders if not paper_folder.has(RESULT)
+        ]
+        registry = stack.enter_context(RegistryClient(settings.server, self.screen.say))
+        plan = self._plan(
+            settings, folder, registry, asks=not all(paper_folder.has(SUBMISSION) for paper_folder in left)
+        )
         if left and not settings.practice:
-            confirm(plan, len(left), desk, self.screen, yes=self.yes)
-        work = stack.enter_context(Rounds(plan, desk, self.screen))
+            confirm(plan, len(left), registry, self.screen, yes=self.yes)
+        work = stack.enter_context(Execution(plan, registry, self.screen))
         # Only settings that are known to work are saved.
         if plan.address and not (self.resume and plan.settings == folder.settings()):
             if settings.practice:
-                desk.rehearse(plan.settings.identity())
+                registry.check_identity(plan.settings.identity())
             work.probed()
         if not self.resume:
             stack.enter_context(folder.locked())
@@ -82,12 +87,16 @@ class Measurement:
             folder.save(plan.settings, plan.context)
             self.screen.say(f"Run folder: {folder.path}", "dim")
         self.folder, self.settings = folder, plan.settings
-        for sittings in rounds:
+        for paper_folders in rounds:
             try:
-                work.complete(sittings)
+                work.complete(paper_folders)
             finally:
                 # One arm can be public while the other is not, and the user must hear of it.
-                self.done.extend(outcome.checked(sitting, desk) for sitting in sittings if sitting.has(RESULT))
+                self.done.extend(
+                    results.checked(paper_folder, registry)
+                    for paper_folder in paper_folders
+                    if paper_folder.has(RESULT)
+                )
 
     def _new_settings(self) -> Settings:
         settings = Settings(**self.given)
@@ -104,13 +113,13 @@ class Measurement:
         settings = replace(saved, **self.given)
         settings.check()
         if settings.max_tokens != saved.max_tokens and not settings.baseline:
-            sittings = [sitting for sittings in folder.rounds(saved) for sitting in sittings]
-            if any(sitting.has(SUBMISSION) and not sitting.has(RESULT) for sitting in sittings):
+            paper_folders = [paper_folder for paper_folders in folder.rounds(saved) for paper_folder in paper_folders]
+            if any(paper_folder.has(SUBMISSION) and not paper_folder.has(RESULT) for paper_folder in paper_folders):
                 raise Invalid("Answers under the old limit are waiting to be submitted. Leave out --max-tokens.")
             self.screen.say("The token limit has changed, so a paper that is still open is asked again in full.")
         return settings
 
-    def _plan(self, settings: Settings, folder: RunFolder, desk: Desk, *, asks: bool) -> Plan:
+    def _plan(self, settings: Settings, folder: RunFolder, registry: RegistryClient, *, asks: bool) -> Plan:
         address = context = None
         if settings.baseline and (settings.temperature is not None or settings.max_tokens):
             self.screen.say("A baseline asks no model, so it signs no temperature and no token limit.")
@@ -124,9 +133,9 @@ class Measurement:
             context = folder.context() if settings.paired else None
         else:
             context = read_context(self.context) if self.context else None
-            settings = replace(settings, pack=(pack := find_pack(desk, settings)))
+            settings = replace(settings, pack=(pack := find_pack(registry, settings)))
             if settings.paired and context is None:
-                context = pack_guide(desk, pack)
+                context = pack_guide(registry, pack)
         return Plan(settings, address, context, self.accept_incomplete)
 
     def _stop(self, error: AioqError) -> int:
@@ -137,10 +146,10 @@ class Measurement:
         self.screen.say(headline if isinstance(error, Unfinished) else f"Error: {headline}", "bold")
         if rest:
             self.screen.say(rest)
-        for marked in self.done:
-            if marked.report:
-                self.screen.say(f"Already published: {marked.result['url']}")
-        commands = list(self._ways_forward(error)) if resumable else []
+        for scored in self.done:
+            if scored.report:
+                self.screen.say(f"Already published: {scored.result['url']}")
+        commands = list(self._alternatives(error)) if resumable else []
         for why, command in commands:
             self.screen.offer(why, command)
         if self.as_json:
@@ -149,7 +158,7 @@ class Measurement:
             return DOES_NOT_HOLD
         return UNFINISHED if resumable or isinstance(error, Unfinished) else REFUSED
 
-    def _ways_forward(self, error: AioqError) -> Iterator[tuple[str, str]]:
+    def _alternatives(self, error: AioqError) -> Iterator[tuple[str, str]]:
         assert self.folder
         words = [program("aioq"), "measure", "--resume", str(self.folder.path)]
         why = "Every reply so far is saved. To continue"
@@ -159,9 +168,9 @@ class Measurement:
         flags = {"--accept-incomplete": self.accept_incomplete, "--yes": self.yes, "--json": self.as_json}
         command = shlex.join(words + [flag for flag, given in flags.items() if given])
         yield why, command
-        for other, options in error.ways_forward if isinstance(error, Unfinished) else ():
+        for other, options in error.alternatives if isinstance(error, Unfinished) else ():
             yield other, f"{command} {options}"
 
     def _print_json(self, **failure: str) -> None:
         folder = {"runFolder": str(self.folder.path)} if self.folder else {}
-        print(json.dumps(outcome.document(self.done) | folder | failure, indent=2))
+        print(json.dumps(results.document(self.done) | folder | failure, indent=2))

@@ -8,10 +8,10 @@ class Unfinished(AioqError):
 
     code = "unfinished"
 
-    def __init__(self, message: str, *ways_forward: tuple[str, str]) -> None:
+    def __init__(self, message: str, *alternatives: tuple[str, str]) -> None:
         super().__init__(message)
         # What else the user might do, each with the options that do it.
-        self.ways_forward = ways_forward
+        self.alternatives = alternatives
 
 
 class Untrusted(AioqError):

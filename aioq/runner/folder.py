@@ -12,11 +12,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from aioq.canonical import Document
 from aioq.errors import Invalid
-from aioq.jsonfile import read_json
+from aioq.formats.canonical import Document
+from aioq.formats.jsonfile import read_json
 from aioq.private_files import write_private_file
-from aioq.runner.replies import Reply
+from aioq.runner.endpoint.replies import Reply
 from aioq.runner.settings import Settings
 
 FORMAT = 1
@@ -39,7 +39,7 @@ class Folder:
         write_private_file(self.path / name, json.dumps(document, indent=1, ensure_ascii=False).encode())
 
 
-class Sitting(Folder):
+class PaperFolder(Folder):
     """One paper and what became of it. The files that exist tell how far it has come."""
 
     def __init__(self, run: Path, number: int, arm: str) -> None:
@@ -118,8 +118,8 @@ class RunFolder(Folder):
     def context(self) -> str:
         return (self.path / CONTEXT).read_bytes().decode()
 
-    def rounds(self, settings: Settings) -> list[list[Sitting]]:
-        return [[Sitting(self.path, n + 1, arm) for arm in settings.arms] for n in range(settings.repeat)]
+    def rounds(self, settings: Settings) -> list[list[PaperFolder]]:
+        return [[PaperFolder(self.path, n + 1, arm) for arm in settings.arms] for n in range(settings.repeat)]
 
 
 def _stamp() -> str:

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from aioq.canonical import Document, sha256_hex
 from aioq.errors import Invalid, NotFound, Unavailable
-from aioq.runner.address import Address
-from aioq.runner.desk import Desk
+from aioq.formats.canonical import Document, sha256_hex
+from aioq.runner.endpoint.address import Address
 from aioq.runner.errors import Unfinished
-from aioq.runner.screen import Screen, count, facts, text
+from aioq.runner.output.screen import Screen, count, facts, text
+from aioq.runner.registry_client import RegistryClient
 from aioq.runner.settings import Settings
 
 
@@ -32,42 +32,42 @@ class Plan:
         }
 
 
-def find_pack(desk: Desk, settings: Settings) -> str:
+def find_pack(registry: RegistryClient, settings: Settings) -> str:
     """The pack's id as the registry spells it, once it is known to suit the run."""
     try:
-        served = desk.get("/api/eval/items", **({"pack": settings.pack} if settings.pack else {}))
+        served = registry.get("/api/eval/items", **({"pack": settings.pack} if settings.pack else {}))
     except NotFound as error:
-        packs = [pack["id"] for pack in desk.get("/api/standards-packs")["packs"] if pack["epoch"]]
+        packs = [pack["id"] for pack in registry.get("/api/standards-packs")["packs"] if pack["epoch"]]
         offer = f"Give --pack one of: {', '.join(packs)}." if packs else "It has published none yet."
         raise NotFound(f"The registry has no items for that pack. {offer}") from error
     if not (isinstance(served, dict) and served.keys() >= {"packId", "packVersion", "items"}):
-        raise Invalid(f"{desk.base_url} does not answer as a registry does. Check --server.")
+        raise Invalid(f"{registry.base_url} does not answer as a registry does. Check --server.")
     languages = sorted({tag.lower() for item in served["items"] for tag in item["scenario"]})
     if settings.language not in languages and not settings.baseline:
         raise Invalid(f"The pack has no items in {settings.language!r}. Give --language {' or '.join(languages)}.")
-    if not settings.practice and not desk.get(_pack_path(served["packId"]))["measurable"]:
+    if not settings.practice and not registry.get(_pack_path(served["packId"]))["measurable"]:
         raise Unavailable("This registry's private pool cannot fill a paper for that pack. --practice still works.")
     return served["packId"]
 
 
-def pack_guide(desk: Desk, pack: str) -> str:
-    return desk.read(f"{_pack_path(pack)}/guide").decode()
+def pack_guide(registry: RegistryClient, pack: str) -> str:
+    return registry.read(f"{_pack_path(pack)}/guide").decode()
 
 
 def _pack_path(pack: str) -> str:
     return f"/api/standards-packs/{quote(pack, safe='')}"
 
 
-def confirm(plan: Plan, reports: int, desk: Desk, screen: Screen, *, yes: bool) -> None:
+def confirm(plan: Plan, reports: int, registry: RegistryClient, screen: Screen, *, yes: bool) -> None:
     """Shows what will be published, and returns only if the user agrees."""
     asking = not yes and screen.can_ask
     trust = "anonymous"
-    if desk.agent_key:
+    if registry.agent_key:
         trust = "registered, if the registry accepts AIOQ_API_KEY"
         if asking:
-            accepted = desk.rehearse(plan.settings.identity()) == "registered"
+            accepted = registry.check_identity(plan.settings.identity()) == "registered"
             trust = "registered" if accepted else "anonymous: AIOQ_API_KEY is not a live key with the eval:submit scope"
-    screen.say(f"\nThis publishes {count(reports, 'score report')} at {desk.base_url}\n", "bold")
+    screen.say(f"\nThis publishes {count(reports, 'score report')} at {registry.base_url}\n", "bold")
     screen.console.print(facts([*_published(plan), ("Trust level", trust)]))
     screen.say("\nA report is public and permanent, whatever its scores.\nYour e-mail address is not published.")
     if plan.address:

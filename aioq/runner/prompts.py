@@ -4,9 +4,9 @@ import io
 import json
 from pathlib import Path
 
-from aioq.canonical import Document
 from aioq.errors import Invalid
-from aioq.vocabulary import ANSWER_FORMATS, CODES, LAYER_NAMES, MEANINGS, NAMES
+from aioq.formats.canonical import Document
+from aioq.scoring.vocabulary import ANSWER_FORMATS, CODES, LAYER_NAMES, MEANINGS, NAMES
 
 MAX_CONTEXT = 1 << 20
 

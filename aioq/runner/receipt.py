@@ -1,13 +1,13 @@
-"""Checking that what the registry returned is a signed report of this very sitting."""
+"""Checking that what the registry returned is a signed report of this very paper."""
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 
-from aioq.bands import GATES
-from aioq.canonical import Document
-from aioq.periods import ATTEMPT_LIFETIME
-from aioq.records import REPORT, document_type, signature_fault
-from aioq.signatures import PublicKey
+from aioq.formats.canonical import Document
+from aioq.formats.periods import ATTEMPT_LIFETIME
+from aioq.formats.records import REPORT, document_type, signature_fault
+from aioq.formats.signatures import PublicKey
+from aioq.scoring.bands import GATES
 
 # Item scores and the gate's score are each rounded to 4 places.
 _ROUNDING = 0.00011
@@ -38,7 +38,9 @@ def _agreements(report: Document, result: Document, paper: Document, sent: Docum
     started = datetime.fromisoformat(paper["expiresAt"]) - ATTEMPT_LIFETIME
     yield "issuedAt", datetime.fromisoformat(report["issuedAt"]) >= started
     for gate in GATES:
-        items, marks = paper[gate]["items"], result[gate]["perItem"]
-        yield f"{gate} items", [mark["itemId"] for mark in marks] == [item["id"] for item in items]
-        mean = sum(mark["weight"] * mark["conformance"] for mark in marks) / sum(mark["weight"] for mark in marks)
+        items, item_results = paper[gate]["items"], result[gate]["perItem"]
+        yield f"{gate} items", [item_result["itemId"] for item_result in item_results] == [item["id"] for item in items]
+        mean = sum(item_result["weight"] * item_result["conformance"] for item_result in item_results) / sum(
+            item_result["weight"] for item_result in item_results
+        )
         yield f"{gate}Score", abs(report[f"{gate}Score"] - mean) <= _ROUNDING

@@ -2,8 +2,8 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
-from aioq.canonical import Document
 from aioq.errors import Invalid
 
 BASELINES = ("random", "constant")
@@ -52,7 +52,7 @@ class Settings:
     def model_name(self) -> str:
         return f"Baseline: {self.baseline} answers" if self.baseline else self.model
 
-    def identity(self) -> Document:
+    def identity(self) -> dict[str, Any]:
         return {
             "modelName": self.model_name,
             "modelVersion": "no model" if self.baseline else self.model_version,

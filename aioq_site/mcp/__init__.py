@@ -1,13 +1,13 @@
-"""The MCP door, for agents."""
+"""The MCP server, for agents."""
 
 from asgiref.sync import async_to_sync
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 
 from aioq.errors import AioqError
-from aioq_site.errors import error_response
-from aioq_site.json_bodies import LARGE_BODY, read_body
-from aioq_site.rate_limits import spend
+from aioq_site.http.errors import error_response
+from aioq_site.http.json_bodies import LARGE_BODY, read_body
+from aioq_site.http.rate_limits import spend
 
 
 @csrf_exempt

@@ -6,9 +6,9 @@ from typing import Any
 
 from mcp import types
 
-from aioq.canonical import Document
+from aioq.formats.canonical import Document
+from aioq_site.http.openapi import inlined, operations
 from aioq_site.mcp.tools import TOOLS, Tool
-from aioq_site.openapi import inlined, operations
 
 
 @cache
@@ -32,7 +32,7 @@ def described_tools() -> list[types.Tool]:
     ]
 
 
-def _body(part: Document) -> Document:
+def _body(part: Document) -> dict[str, Any]:
     return part["content"]["application/json"]["schema"]
 
 
@@ -44,7 +44,7 @@ def _fields(schema: Document, tool: Tool, prefix: str = "") -> Iterator[tuple[st
             yield prefix + name, inner, name in schema.get("required", ())
 
 
-def _input(tool: Tool, operation: Document) -> Document:
+def _input(tool: Tool, operation: Document) -> dict[str, Any]:
     fields: list[Any] = [
         (p["name"], p["schema"] | {"description": p.get("description", "")}, p.get("required"))
         for p in operation.get("parameters", ())
@@ -58,6 +58,6 @@ def _input(tool: Tool, operation: Document) -> Document:
     }
 
 
-def _output(operation: Document) -> Document:
+def _output(operation: Document) -> dict[str, Any]:
     bodies = [_body(response) for status, response in operation["responses"].items() if status.startswith("2")]
     return bodies[0] if len(bodies) == 1 else {"type": "object", "anyOf": bodies}

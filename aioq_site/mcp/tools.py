@@ -6,19 +6,19 @@ from dataclasses import dataclass, field
 from django.http import HttpRequest
 from rest_framework import serializers
 
-from aioq.canonical import Document
 from aioq.errors import Invalid, Problem
-from aioq.vocabulary import vocabulary_document
-from aioq_site.json_bodies import within_depth
-from aioq_site.rate_limits import spend
-from evaluation.attempts import start_attempt
-from evaluation.submission import submit
+from aioq.formats.canonical import Document
+from aioq.scoring.vocabulary import vocabulary_document
+from aioq_common.validation import Text, validated
+from aioq_site.http.json_bodies import within_depth
+from aioq_site.http.rate_limits import spend
+from evaluation.attempts.start import start_attempt
+from evaluation.attempts.submission import submit
 from itembank.banks import DEFAULT_PACK, find_bank
 from itembank.documents import gate_a_items, pack_document, pack_list
 from operators.bearer import bearer_user
 from registry.documents import find_record, record_document
-from registry.listing import registry_page
-from registry.validation import Text, validated
+from registry.search.listing import registry_page
 
 INSTRUCTIONS = (
     "This registry publishes signed score reports on a model's judgment. There is no pass or fail, and a report is "

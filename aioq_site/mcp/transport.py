@@ -13,8 +13,8 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 
-from aioq.canonical import Document
-from aioq_site.errors import domain_error
+from aioq.formats.canonical import Document
+from aioq_site.http.errors import domain_error
 from aioq_site.mcp.schemas import described_tools
 from aioq_site.mcp.tools import INSTRUCTIONS, TOOLS
 
@@ -67,7 +67,7 @@ async def answer(request: HttpRequest, body: bytes) -> HttpResponse:
     )
     headers = [(name.lower().encode(), value.encode("latin-1", "replace")) for name, value in request.headers.items()]
     scope = {"type": "http", "method": request.method, "path": request.path, "query_string": b"", "headers": headers}
-    inbox: asyncio.Queue[Document] = asyncio.Queue()
+    inbox: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
     inbox.put_nowait({"type": "http.request", "body": body})
     response = HttpResponse()
 

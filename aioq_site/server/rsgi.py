@@ -16,9 +16,12 @@ from django.core.handlers.wsgi import WSGIRequest
 from django.urls import reverse
 
 from aioq.errors import AioqError
-from aioq_site import disk, errors, logs, wsgi
-from aioq_site.clients import client_address, client_network
-from aioq_site.json_bodies import LARGE_BODY
+from aioq_site import wsgi
+from aioq_site.configuration import logs
+from aioq_site.http import errors
+from aioq_site.http.client_address import client_address, client_network
+from aioq_site.http.json_bodies import LARGE_BODY
+from aioq_site.operations import disk
 from aioq_site.server import lanes, transfers
 from itembank.admin.upload_limit import MAX_UPLOAD
 

@@ -7,9 +7,9 @@ from django import template
 from django.conf import settings
 from django.utils import timezone
 
-from itembank.health import pack_state
+from aioq_common.models import TaskRun
 from itembank.models import Epoch, Pack
-from operators.models import TaskRun
+from itembank.publishing.health import pack_state
 
 register = template.Library()
 LATE_AFTER = timedelta(hours=1)

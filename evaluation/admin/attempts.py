@@ -10,12 +10,12 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.html import format_html
 
-from evaluation.attempts import gate_b_of, reproduces
+from aioq_common.admin.base import ReadOnlyAdmin, admin_url
+from evaluation.attempts.start import gate_b_of, reproduces
+from evaluation.attempts.submission import stored_answers
 from evaluation.models import Attempt, Submission
-from evaluation.submission import stored_answers
 from itembank.banks import load_bank
 from itembank.models import Epoch, in_english
-from operators.admin.base import ReadOnlyAdmin, admin_url
 from registry.admin import matching_records
 
 

@@ -10,13 +10,13 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, reverse
 from django.utils.html import format_html
 
-from aioq import records
 from aioq.errors import Invalid, Problem
-from aioq.jsonfile import parse_json
+from aioq.formats import records
+from aioq.formats.jsonfile import parse_json
+from aioq_common.admin.base import ReadOnlyAdmin, actor
 from evaluation.models import ReferenceRevision
-from evaluation.panel import MIN_MODELS, build_reference
-from evaluation.references import publish_reference
-from operators.admin.base import ReadOnlyAdmin, actor
+from evaluation.references.building import MIN_MODELS, build_reference
+from evaluation.references.revisions import publish_reference
 from registry.admin import RecordAdmin
 from registry.models import Record
 
@@ -44,7 +44,7 @@ admin.site.unregister(Record)
 
 
 @admin.register(Record)
-class PanelRecordAdmin(RecordAdmin):
+class RecordAdminWithReferences(RecordAdmin):
     """The registry's list, with the action that needs this app."""
 
     actions = ("build",)

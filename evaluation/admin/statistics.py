@@ -7,10 +7,10 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
-from evaluation.item_statistics import MIN_PAPERS
+from aioq_common.admin.base import ReadOnlyAdmin
 from evaluation.models import ItemStatistics
+from evaluation.statistics.items import MIN_PAPERS
 from itembank.models import Gate
-from operators.admin.base import ReadOnlyAdmin
 
 
 @admin.register(ItemStatistics)

@@ -7,12 +7,12 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.http import content_disposition_header
 
 from aioq.errors import Invalid
-from aioq.vocabulary import CODES, NAMES
+from aioq.scoring.vocabulary import CODES, NAMES
+from aioq_common.admin.base import SiteAdmin
+from aioq_common.admin.posts import edits
 from itembank.banks import pack_key
 from itembank.locks import lock_pack
 from itembank.models import Pack
-from operators.admin.base import SiteAdmin
-from operators.admin.posts import edits
 
 PUBLISH = "itembank.publish_pack"
 LANGUAGES = {"en": "English", "ko": "Korean"}

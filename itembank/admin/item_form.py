@@ -8,12 +8,12 @@ from django import forms
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from aioq.vocabulary import CODES, LAYER_NAMES
+from aioq.formats.bank_files import keyed_articles
+from aioq.scoring.vocabulary import CODES, LAYER_NAMES
 from itembank.admin.base import LANGUAGES, CodePicker, in_their_order
-from itembank.formats import keyed_articles
+from itembank.files.spreadsheets.columns import CODE_COLUMNS, SIDES, Row, column_of, item_of, text_column
 from itembank.locks import lock_pack
 from itembank.models import BankItem, Gate, Pack
-from itembank.spreadsheets.columns import CODE_COLUMNS, SIDES, Row, column_of, item_of, text_column
 
 FORMATS = (
     ("ves-code", "Record: what gave way and what prevailed (ves-code)"),

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from aioq.runner.prompts import build_prompt
-from aioq.vocabulary import LAYER_NAMES, NAMES
+from aioq.scoring.vocabulary import LAYER_NAMES, NAMES
+from itembank.files.spreadsheets.columns import SIDES
 from itembank.models import BankItem
-from itembank.spreadsheets.columns import SIDES
 
 
 def prompts(item: BankItem) -> Iterator[tuple[str, str, str]]:

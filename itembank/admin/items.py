@@ -14,21 +14,21 @@ from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.text import Truncator
 
-from aioq.commitment import item_hash
 from aioq.errors import Invalid
-from aioq.periods import EMBARGO
+from aioq.formats.commitment import item_hash
+from aioq.formats.periods import EMBARGO
+from aioq_common.admin.base import actor, admin_url
+from aioq_common.admin.posts import fingerprint, writes
 from itembank.admin.base import PUBLISH, PackLockingAdmin, chosen_pack
 from itembank.admin.item_form import item_form
 from itembank.admin.item_preview import key_lines, prompts
 from itembank.admin.transfers import exported
 from itembank.drafts import delete_items, save_drafts
+from itembank.files.spreadsheets.columns import row_of
 from itembank.locks import locked_items
 from itembank.models import BankItem, Gate, Item, Pack, Provision, Status, Variant, in_english
-from itembank.retirement import overdue, retire_items
-from itembank.review import approve_items
-from itembank.spreadsheets.columns import row_of
-from operators.admin.base import actor, admin_url
-from operators.admin.posts import fingerprint, writes
+from itembank.publishing.retirement import overdue, retire_items
+from itembank.publishing.review import approve_items
 
 SHOWN_DRAFTS = 200
 

@@ -10,18 +10,18 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, reverse
 
-from aioq.baseline import blind_baseline
-from aioq.canonical import jcs_sha256
 from aioq.errors import Invalid
-from aioq.scoring import Key
+from aioq.formats.canonical import jcs_sha256
+from aioq.scoring.baseline import blind_baseline
+from aioq.scoring.points import Key
+from aioq_common.admin.base import ReadOnlyAdmin, actor, admin_url
 from itembank.admin.base import PUBLISH, PackLockingAdmin, download
 from itembank.admin.transfers import exported, exported_json, upload_page
-from itembank.epochs import Plan, held_ids, plan_publication, publish_plan
-from itembank.health import pack_health, pack_state
-from itembank.holds import ADVICE, confirm_pool, current_hold
+from itembank.files.spreadsheets.transfer import KINDS, template
 from itembank.models import Epoch, Pack, Status, in_english
-from itembank.spreadsheets.transfer import KINDS, template
-from operators.admin.base import ReadOnlyAdmin, actor, admin_url
+from itembank.publishing.epochs import Plan, held_ids, plan_publication, publish_plan
+from itembank.publishing.health import pack_health, pack_state
+from itembank.publishing.holds import ADVICE, confirm_pool, current_hold
 
 
 def _differences(plan: Plan) -> list[tuple[str, list[str]]]:

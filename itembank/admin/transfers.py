@@ -14,19 +14,19 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from aioq.canonical import sha256_hex
 from aioq.errors import AioqError, Invalid, Problem, TooLarge
-from aioq.jsonfile import parse_json
+from aioq.formats.canonical import sha256_hex
+from aioq.formats.jsonfile import parse_json
+from aioq_common import events
+from aioq_common.admin.base import SiteAdmin, actor, admin_url
+from aioq_common.admin.posts import CONFIRM, fingerprint
 from itembank.admin.base import PUBLISH, chosen_pack, download
 from itembank.admin.upload_limit import MAX_UPLOAD, too_large
-from itembank.exporting import export_bank
-from itembank.importing import Source, import_sources
+from itembank.files.exporting import export_bank
+from itembank.files.importing import Source, import_sources
+from itembank.files.spreadsheets.transfer import BATCH, KINDS, export_spreadsheet, import_spreadsheet
 from itembank.locks import lock_packs
 from itembank.models import BankItem, Pack, Status
-from itembank.spreadsheets.transfer import BATCH, KINDS, export_spreadsheet, import_spreadsheet
-from operators import events
-from operators.admin.base import SiteAdmin, actor, admin_url
-from operators.admin.posts import CONFIRM, fingerprint
 
 PREVIEW_SECONDS = 30 * 60
 

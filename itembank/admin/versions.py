@@ -10,14 +10,14 @@ from django.shortcuts import redirect
 from django.urls import URLPattern
 from django.utils.text import Truncator
 
-from aioq.vocabulary import CODES, LAYER_NAMES, NAMES
+from aioq.formats.bank_files import MAX_PROVISIONS, MappingEntry, article_key, parse
+from aioq.scoring.vocabulary import CODES, LAYER_NAMES, NAMES
+from aioq_common.admin.base import actor, admin_url
+from aioq_common.admin.posts import fingerprint
 from itembank.admin.base import LANGUAGES, CodePicker, PackLockingAdmin, in_their_order
-from itembank.formats import MAX_PROVISIONS, MappingEntry, article_key, parse
 from itembank.locks import lock_pack
 from itembank.models import BankItem, Gate, PackVersion, Provision, in_english
-from itembank.review import choose_gate_a, copy_version
-from operators.admin.base import actor, admin_url
-from operators.admin.posts import fingerprint
+from itembank.publishing.review import choose_gate_a, copy_version
 
 
 def _published(version: PackVersion | None) -> bool:

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from aioq.jsonfile import read_json
+from aioq.formats.jsonfile import read_json
 
 FOLDER = Path(__file__).parent
 

@@ -1,6 +1,6 @@
 from django import template
 
-from aioq.vocabulary import NAMES
+from aioq.scoring.vocabulary import NAMES
 from itembank.models import in_english
 
 register = template.Library()

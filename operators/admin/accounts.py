@@ -7,7 +7,7 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from operators.admin.base import SiteAdmin
+from aioq_common.admin.base import SiteAdmin
 from operators.models import User
 
 

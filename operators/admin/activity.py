@@ -5,8 +5,8 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.text import Truncator
 
-from operators.admin.base import ReadOnlyAdmin
-from operators.models import Event
+from aioq_common.admin.base import ReadOnlyAdmin
+from aioq_common.models import Event
 
 
 @admin.register(Event)

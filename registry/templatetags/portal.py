@@ -1,16 +1,14 @@
 """Tags and filters of the site's pages. None needs a request or the database, so error pages can use them."""
 
 import re
-from types import SimpleNamespace
 
 from django import template
 from django.conf import settings
-from django.template.loader import render_to_string
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
-from aioq.canonical import Document
-from registry import display, links
+from aioq_common import links
+from registry.views import display
 
 register = template.Library()
 register.filter(display.score)
@@ -27,13 +25,6 @@ def issuer() -> str:
 @register.simple_tag
 def mail_backend() -> str:
     return settings.EMAIL_BACKEND.split(".")[-2]
-
-
-@register.simple_tag
-def record_table(rows: list[Document], compare_with: str = "") -> SafeString:
-    """In Jinja, since Django's engine would take longer over these rows than all the rest of a request."""
-    context = {"rows": [SimpleNamespace(**row) for row in rows], "compare_with": compare_with}
-    return mark_safe(render_to_string("rows.html", context, using="jinja2"))
 
 
 @register.filter

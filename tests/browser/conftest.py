@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from django.db import connections
 
-from registry.ledger import open_ledger
+from registry.log.ledger import open_ledger
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -6,8 +6,8 @@ import time_machine
 from django.utils import timezone
 from openpyxl import load_workbook
 
-from aioq.commitment import item_hash
-from tests.admin.staff import PASSWORD, member
+from aioq.formats.commitment import item_hash
+from tests.support.staff import PASSWORD, member
 
 
 def test_from_an_empty_deployment_to_a_retired_variant_that_matches_its_commitment(page, tmp_path):

@@ -7,8 +7,8 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from registry.models import Record
-from tests.pages.scene import PASSWORD
-from tests.support import IDENTITY, clean_environment
+from tests.support.clients import IDENTITY, clean_environment
+from tests.support.sample_registry import PASSWORD
 
 
 def test_a_visitor_searches_reads_compares_and_verifies_without_javascript(new_page, starter):

@@ -7,8 +7,8 @@ from django.core.management import CommandError
 from django.utils import timezone
 
 from evaluation.models import Attempt
-from tests import banks
-from tests.support import IDENTITY, OPERATOR, command, load
+from tests.support import banks
+from tests.support.clients import IDENTITY, OPERATOR, command, load
 
 PATH = "/api/eval/attempt"
 

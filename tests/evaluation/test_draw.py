@@ -4,7 +4,7 @@ from itertools import combinations, product
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evaluation.draw import Stratum, draw, handles
+from evaluation.attempts.draw import Stratum, draw, handles
 
 
 def balanced(prefix):

@@ -3,8 +3,8 @@
 import pytest
 from django.core.management import CommandError
 
-from tests import banks
-from tests.support import IDENTITY, OPERATOR, command, load, right_answers
+from tests.support import banks
+from tests.support.clients import IDENTITY, OPERATOR, command, load, right_answers
 
 PUBLIC_BANK = "/content/standards-packs/item-banks/eu-ai-act.public.json"
 COMMITMENT = "/content/bench-items/eu-ai-act.gateb-commitment.json"

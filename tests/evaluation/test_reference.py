@@ -4,14 +4,14 @@ import statistics
 import pytest
 from django.core.management import CommandError
 
-from aioq.bands import GATES, REFERENCE_PATH, placement
-from aioq.canonical import sha256_hex
 from aioq.errors import Invalid
-from evaluation.panel import arm_statistics, mean_delta, predicted_se
-from evaluation.references import publish_reference
+from aioq.formats.canonical import sha256_hex
+from aioq.scoring.bands import GATES, REFERENCE_PATH, placement
+from evaluation.references.building import arm_statistics, mean_delta, predicted_se
+from evaluation.references.revisions import publish_reference
 from itembank.models import Pack
-from tests import banks
-from tests.support import OPERATOR, command, load, same_answers
+from tests.support import banks
+from tests.support.clients import OPERATOR, command, load, same_answers
 
 NO_DATA = {"gateA": "no-reference-data-yet", "gateB": "no-reference-data-yet", "referenceSha256": None}
 

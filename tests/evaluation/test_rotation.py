@@ -7,13 +7,14 @@ import time_machine
 from django.db import connection
 from django.utils import timezone
 
+from aioq_common.models import TaskRun
 from evaluation import tasks
-from evaluation.attempts import start_attempt
+from evaluation.attempts.start import start_attempt
 from evaluation.models import Attempt
 from itembank.models import Epoch, Pack, Variant
-from operators.models import TaskRun, User
-from tests import banks
-from tests.support import IDENTITY, command, load, right_answers
+from operators.models import User
+from tests.support import banks
+from tests.support.clients import IDENTITY, command, load, right_answers
 
 RETIRED = "/content/bench-items/eu-ai-act.gateb-retired.json"
 

@@ -7,8 +7,8 @@ from django.urls import get_resolver
 
 from evaluation.models import Attempt
 from itembank.models import Variant
-from tests import banks
-from tests.support import command, load, same_answers
+from tests.support import banks
+from tests.support.clients import command, load, same_answers
 
 PRIVATE = re.compile(r"^\^?(admin|me|accounts)/|^api/me/|^mcp")
 

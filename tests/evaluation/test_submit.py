@@ -12,17 +12,17 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from aioq.canonical import jcs, jcs_sha256
-from aioq.records import SIGNATURE_KEYS, signature_fault
-from aioq.signatures import read_key_document
-from benchmarks.services import wait_until
-from evaluation import attempts, submission
+from aioq.formats.canonical import jcs, jcs_sha256
+from aioq.formats.records import SIGNATURE_KEYS, signature_fault
+from aioq.formats.signatures import read_key_document
+from evaluation.attempts import start, submission
 from evaluation.models import Attempt, Submission
 from itembank.banks import find_bank
 from itembank.models import Pack
 from registry.models import Leaf, Record
-from tests import banks
-from tests.support import IDENTITY, OPERATOR, Api, command, load, right_answers, same_answers
+from tests.support import banks
+from tests.support.clients import IDENTITY, OPERATOR, Api, command, load, right_answers, same_answers
+from tests.support.services import wait_until
 
 PATH = "/api/eval/submit"
 
@@ -302,7 +302,7 @@ def test_submissions_that_are_written_together_each_get_their_own_reply(demo, mo
 def test_a_refused_attempt_does_not_fail_those_that_start_with_it(demo, monkeypatch):
     bodies = [IDENTITY, IDENTITY | {"packId": "absent"}] * 2
     requests = [lambda api, body=body: api.post("/api/eval/attempt", body) for body in bodies]
-    responses = in_one_batch(attempts._draw_and_store, monkeypatch, requests)
+    responses = in_one_batch(start._draw_and_store, monkeypatch, requests)
     assert [response.status_code for response in responses] == [201, 404] * 2
     assert Attempt.objects.count() == 2
 

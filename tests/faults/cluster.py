@@ -11,9 +11,9 @@ from functools import partial
 import httpx
 import psycopg
 
-from benchmarks.services import Service, create_database, free_port, postgresql, program, redis_server, wait_until
-from tests import banks
-from tests.support import ROOT, clean_environment
+from tests.support import banks
+from tests.support.clients import ROOT, clean_environment
+from tests.support.services import Service, create_database, free_port, postgresql, program, redis_server, wait_until
 
 MANAGE = (sys.executable, ROOT / "manage.py")
 AIOQ = (sys.executable, "-c", "from aioq.cli.main import main; main()")

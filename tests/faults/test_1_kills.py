@@ -5,10 +5,10 @@ import time
 
 import pytest
 
-from benchmarks.services import wait_until
-from tests import banks
 from tests.faults.cluster import CELERY, Node, http, kill
 from tests.faults.traffic import Traffic, new_report
+from tests.support import banks
+from tests.support.services import wait_until
 
 pytestmark = pytest.mark.faults
 KILLS = 20

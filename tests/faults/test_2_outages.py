@@ -6,9 +6,9 @@ from contextlib import contextmanager
 import psycopg
 import pytest
 
-from benchmarks.services import wait_until
 from tests.faults.cluster import frozen, http
 from tests.faults.traffic import Traffic, new_paper, new_report, start, submit
+from tests.support.services import wait_until
 
 pytestmark = pytest.mark.faults
 

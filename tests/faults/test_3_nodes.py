@@ -10,10 +10,10 @@ import httpx
 import pytest
 import redis
 
-from tests import banks
 from tests.faults.cluster import MANAGE, Node, http
 from tests.faults.traffic import Traffic, new_paper, new_report, submit
-from tests.support import IDENTITY
+from tests.support import banks
+from tests.support.clients import IDENTITY
 
 pytestmark = pytest.mark.faults
 

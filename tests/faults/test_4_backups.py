@@ -6,9 +6,9 @@ from zipfile import ZipFile
 import psycopg
 import pytest
 
-from benchmarks.services import create_database
 from tests.faults.cluster import Node, http
 from tests.faults.traffic import Traffic, exported, new_paper, new_report, submit
+from tests.support.services import create_database
 
 pytestmark = pytest.mark.faults
 

@@ -15,11 +15,11 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 
-from aioq_site.json_bodies import MAX_VALUES
+from aioq_site.http.json_bodies import MAX_VALUES
 from aioq_site.server.lanes import MAX_OPEN_REQUESTS_PER_CLIENT
-from benchmarks.services import free_port, wait_until
 from tests.faults.cluster import MANAGE, nginx
-from tests.support import IDENTITY, ROOT, Site, same_answers
+from tests.support.clients import IDENTITY, ROOT, Site, same_answers
+from tests.support.services import free_port, wait_until
 
 pytestmark = pytest.mark.faults
 

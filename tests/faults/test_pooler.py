@@ -11,10 +11,10 @@ from urllib.parse import urlsplit
 import psycopg
 import pytest
 
-from benchmarks.services import Service, create_database, free_port, postgresql, program, redis_server
-from tests import banks
 from tests.faults.cluster import MANAGE, Node, http
 from tests.faults.traffic import exported, new_report
+from tests.support import banks
+from tests.support.services import Service, create_database, free_port, postgresql, program, redis_server
 
 pytestmark = pytest.mark.faults
 

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import httpx
 
-from benchmarks.services import wait_until
 from tests.faults.cluster import http
-from tests.support import IDENTITY, same_answers
+from tests.support.clients import IDENTITY, same_answers
+from tests.support.services import wait_until
 
 _serial = itertools.count()
 

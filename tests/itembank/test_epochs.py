@@ -10,12 +10,12 @@ from django.core.management import CommandError
 from django.db import connection
 from django.utils import timezone
 
-from aioq.signatures import read_key_document
-from itembank.epochs import publish_epoch
+from aioq.formats.signatures import read_key_document
+from aioq_common.models import Event
 from itembank.models import Epoch, Item, Pack, Variant
-from operators.models import Event
-from tests import banks
-from tests.support import IDENTITY, command, load
+from itembank.publishing.epochs import publish_epoch
+from tests.support import banks
+from tests.support.clients import IDENTITY, command, load
 
 COMMITMENT = "/content/bench-items/eu-ai-act.gateb-commitment.json"
 PUBLIC = "/content/standards-packs/item-banks/eu-ai-act.public.json"

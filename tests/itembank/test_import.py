@@ -3,13 +3,13 @@ import json
 import pytest
 from django.core.management import CommandError
 
-from aioq.commitment import pool_hashes
 from aioq.errors import Invalid
+from aioq.formats.commitment import pool_hashes
+from aioq_common.models import Event
 from itembank import starter as starter_pack
 from itembank.models import BankItem, Epoch, Item, Pack, PackVersion, Variant
-from operators.models import Event
-from tests import banks
-from tests.support import IDENTITY, command, load
+from tests.support import banks
+from tests.support.clients import IDENTITY, command, load
 
 
 def state():

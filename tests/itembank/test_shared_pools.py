@@ -6,16 +6,16 @@ from django.db.migrations.loader import MigrationLoader
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from aioq.canonical import jcs_sha256
-from aioq.commitment import pool_hashes
-from aioq.periods import EMBARGO
-from evaluation.attempts import gate_b_of, reproduces
-from evaluation.draw import Stratum, draw
+from aioq.formats.canonical import jcs_sha256
+from aioq.formats.commitment import pool_hashes
+from aioq.formats.periods import EMBARGO
+from evaluation.attempts.draw import Stratum, draw
+from evaluation.attempts.start import gate_b_of, reproduces
 from evaluation.models import Attempt
 from itembank.banks import find_bank, load_bank
 from itembank.models import Epoch, PoolMember
-from tests import banks
-from tests.support import command, load
+from tests.support import banks
+from tests.support.clients import command, load
 
 COMMITMENT = "/content/bench-items/eu-ai-act.gateb-commitment.json"
 

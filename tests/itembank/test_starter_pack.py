@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from aioq.baseline import blind_baseline
-from aioq.scoring import DEFAULT_LAYER_WEIGHTS, Key
+from aioq.scoring.baseline import blind_baseline
+from aioq.scoring.points import DEFAULT_LAYER_WEIGHTS, Key
 
 STARTER = Path(__file__).parents[2] / "itembank" / "starter"
 PACK, PUBLIC, POOL = (

@@ -8,7 +8,7 @@ from django.utils import timezone
 from aioq.errors import NotFound
 from operators.credentials import create_credential, revoke_credential
 from operators.models import Credential, User
-from tests.support import IDENTITY
+from tests.support.clients import IDENTITY
 
 MINE = "/api/me/certifications"
 

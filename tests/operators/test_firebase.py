@@ -11,11 +11,11 @@ from allauth.account.models import EmailAddress
 from cryptography.hazmat.primitives.asymmetric import rsa
 from django.db import connection
 
-from benchmarks.services import free_port
-from operators import firebase_keys
 from operators.bearer import bearer_user
+from operators.firebase import public_keys
 from operators.models import User
 from tests.operators.test_bearer import MINE, statuses
+from tests.support.services import free_port
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +37,7 @@ def key_server(private_key):
             self.end_headers()
             self.wfile.write(server.body.encode())
 
-    firebase_keys.key_cache.cache_clear()
+    public_keys.key_cache.cache_clear()
     with HTTPServer(("127.0.0.1", 0), Keys) as server:
         server.url, server.body = f"http://127.0.0.1:{server.server_port}/keys", json.dumps({"keys": [key]})
         server.fetches, server.asked, server.answering = 0, threading.Event(), threading.Event()
@@ -75,7 +75,7 @@ def test_a_firebase_user_gets_one_account(demo, firebase):
 
 @pytest.mark.django_db(transaction=True)
 def test_a_firebase_users_first_requests_may_come_at_once(firebase, monkeypatch):
-    monkeypatch.setattr(firebase_keys, "SHARED_SECONDS", 20)
+    monkeypatch.setattr(public_keys, "SHARED_SECONDS", 20)
     header, together = firebase(), threading.Barrier(4, timeout=20)
 
     def sign_in(_):
@@ -139,20 +139,20 @@ def test_a_reply_that_is_no_key_set_gives_503(demo, firebase, key_server, body):
 
 def test_keys_are_kept_for_their_max_age(demo, firebase, key_server, monkeypatch):
     clock = SimpleNamespace(monotonic=lambda: now)
-    monkeypatch.setattr(firebase_keys, "time", clock)
+    monkeypatch.setattr(public_keys, "time", clock)
     for now, fetches in ((0, 1), (19_000, 1), (20_001, 2)):  # noqa: B007
         assert (statuses(demo, firebase()), key_server.fetches) == ((201, 200), fetches)
     key_server.body = key_server.body.replace("k1", "k2")
     assert statuses(demo, firebase(kid="k2")) == (401, 401)
-    now += firebase_keys.PAUSE_SECONDS
+    now += public_keys.PAUSE_SECONDS
     assert (statuses(demo, firebase(kid="k2")), key_server.fetches) == ((201, 200), 3)
 
 
 def test_a_hanging_key_server_holds_only_the_request_that_asked_it(demo, firebase, key_server, monkeypatch):
     assert statuses(demo, firebase()) == (201, 200)
-    keys = firebase_keys.key_cache(key_server.url)
+    keys = public_keys.key_cache(key_server.url)
     monkeypatch.setattr(keys, "_started", float("-inf"))
-    monkeypatch.setattr(firebase_keys, "FETCH_SECONDS", 20)
+    monkeypatch.setattr(public_keys, "FETCH_SECONDS", 20)
     key_server.answering.clear()
     key_server.asked.clear()
     with ThreadPoolExecutor(1) as threads:

@@ -1,7 +1,7 @@
 import pytest
 
-from aioq.comparison import compare
-from tests.support import LegacyIssuer
+from aioq.scoring.comparison import compare
+from tests.support.clients import LegacyIssuer
 
 
 def report(gate_a=0.5, gate_b=0.5, se=None, articles=("One",), conditions=(), **changes):

@@ -11,15 +11,15 @@ from django.utils import timezone
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from aioq.records import signature_fault
-from aioq.signatures import read_key_document
+from aioq.formats.records import signature_fault
+from aioq.formats.signatures import read_key_document
 from registry.certificates import import_certificates
 from registry.issuing import issue_reports
-from registry.ledger import locked_ledger
+from registry.log.ledger import locked_ledger
 from registry.models import CURRENCY, Record, position, status_span
 from registry.tasks import mark_outdated
 from registry.withdrawal import withdraw_record
-from tests.support import OPERATOR, LegacyIssuer
+from tests.support.clients import OPERATOR, LegacyIssuer
 
 PATH = "/api/certifications/registry"
 
@@ -112,7 +112,7 @@ def test_a_page_holds_25_and_at_most_100(api):
 
 
 def test_exports_stream_every_match_and_keep_names_as_text(demo, monkeypatch):
-    monkeypatch.setattr("registry.exports.CHUNK", 2)
+    monkeypatch.setattr("registry.api.exports.CHUNK", 2)
     models = ["=1+1", "@sum", "x;=cmd()", 'a,"b" 한글', "plain"]
     reports = [demo.report(modelName=name) for name in models]
     response = demo.client.get(f"{PATH}.csv")
@@ -149,7 +149,7 @@ def test_no_report_lies_outside_the_span_of_its_status(issued, seconds):
 
 @pytest.mark.parametrize("few", [1, 128])
 def test_paging_through_a_search_gives_what_a_plain_scan_gives(demo, monkeypatch, few):
-    monkeypatch.setattr("registry.search.FEW_NAMES", few)
+    monkeypatch.setattr("registry.search.matching.FEW_NAMES", few)
     rng, measured = random.Random(1), demo.report(modelName="-", operator=OPERATOR | {"name": "-"})
     measured = {key: value for key, value in measured.items() if not key.startswith(("signature", "certId"))}
     long = "서울대학교 인공지능 연구소"

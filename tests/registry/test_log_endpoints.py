@@ -1,8 +1,8 @@
 import pytest
 
-from aioq.canonical import jcs
+from aioq.formats.canonical import jcs
 from registry.models import Leaf
-from tests.support import command
+from tests.support.clients import command
 
 
 def test_every_fact_is_a_leaf_in_its_canonical_form(demo):
@@ -19,7 +19,7 @@ def test_every_fact_is_a_leaf_in_its_canonical_form(demo):
 
 
 def test_entries_come_a_limited_number_at_a_time(demo, monkeypatch):
-    monkeypatch.setattr("registry.proofs.MAX_ENTRIES", 1)
+    monkeypatch.setattr("registry.log.proofs.MAX_ENTRIES", 1)
     demo.report()
     assert len(demo.get("/api/log/entries", count=5)["entries"]) == 1
 

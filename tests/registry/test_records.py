@@ -6,15 +6,15 @@ from django.core.management import CommandError
 from django.db import DatabaseError, connection, transaction
 from django.utils import timezone
 
-from aioq.canonical import jcs_sha256, sha256_hex
-from aioq.records import signature_fault, signed_message
-from aioq.signatures import read_key_document
-from aioq.verifier import status_of
+from aioq.formats.canonical import jcs_sha256, sha256_hex
+from aioq.formats.records import signature_fault, signed_message
+from aioq.formats.signatures import read_key_document
+from aioq.verification.checks import status_of
 from evaluation.models import Submission
 from itembank.models import Epoch, PoolMember
 from registry.models import Leaf, Record, SigningKey, Withdrawal
-from tests import banks
-from tests.support import LegacyIssuer, command
+from tests.support import banks
+from tests.support.clients import LegacyIssuer, command
 
 KEYS = "/.well-known/aio-cert-key.json"
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 
 import httpx
 
-from benchmarks.endpoint import Handler, Server
-from benchmarks.services import free_port
-from tests import banks
-from tests.support import IDENTITY, ROOT, LegacyIssuer, Site, clean_environment
+from tests.support import banks
+from tests.support.chat_endpoint import Handler, Server
+from tests.support.clients import IDENTITY, ROOT, LegacyIssuer, Site, clean_environment
+from tests.support.services import free_port
 
 # `make test-upgrade` installs it here.
 RELEASED = ROOT / ".venv-released/bin"

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.services import create_database, postgresql
-from tests.support import Site, same_answers
+from tests.support.clients import Site, same_answers
+from tests.support.services import create_database, postgresql
 from tests.upgrade.released import ANSWERED, PACK, RELEASED, WHO, aioq, manage, model, signed_in, store_everything
 
 pytestmark = pytest.mark.upgrade

@@ -5,10 +5,10 @@ from typing import Any
 from django.core.management import CommandError
 from django.db import connection
 
-from aioq_site.backup import write_backup
-from aioq_site.moving import mark_moved, refuse_if_open
-from operators.commands import SiteCommand
-from operators.location import require_registry
+from aioq_common.commands import SiteCommand
+from aioq_common.location import require_registry
+from aioq_site.operations.backup import write_backup
+from aioq_site.operations.moving import mark_moved, refuse_if_open
 
 
 class Command(SiteCommand):

@@ -5,9 +5,9 @@ from typing import Any
 from django.core.management import CommandError
 
 from aioq.private_files import create_private_file
-from aioq_site.environment import SECRET_KEY_FILE, new_secret_key
-from operators.commands import SiteCommand
-from registry.keyring import HeldKey
+from aioq_common.commands import SiteCommand
+from aioq_site.configuration.environment import SECRET_KEY_FILE, new_secret_key
+from registry.log.keyring import HeldKey
 
 
 class Command(SiteCommand):

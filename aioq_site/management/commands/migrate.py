@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.commands import migrate
 
-from operators.location import prepare_data_folder, registry_exists
+from aioq_common.location import prepare_data_folder, registry_exists
 
 
 class Command(migrate.Command):

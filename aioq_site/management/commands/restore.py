@@ -4,10 +4,10 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from aioq_site.restore import restore_backup
-from itembank.holds import ADVICE, current_hold
+from aioq_common.commands import SiteCommand
+from aioq_site.operations.restore import restore_backup
 from itembank.models import Pack
-from operators.commands import SiteCommand
+from itembank.publishing.holds import ADVICE, current_hold
 
 DO_AGAIN = (
     "Whatever was done after that time is undone. Before you serve, do these again:",

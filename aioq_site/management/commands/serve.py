@@ -14,14 +14,14 @@ from granian.constants import HTTPModes, Interfaces, PyRuntimes
 from granian.log import LogLevels
 
 from aioq.terminal import program
-from aioq_site.environment import is_loopback
-from aioq_site.node import prepare_node
-from aioq_site.schedule import keep_running_tasks
-from itembank.importing import load_starter
+from aioq_common.commands import SiteCommand
+from aioq_common.location import prepare_data_folder
+from aioq_common.migrating import migrate
+from aioq_site.configuration.environment import is_loopback
+from aioq_site.operations.node import prepare_node
+from aioq_site.operations.schedule import keep_running_tasks
+from itembank.files.importing import load_starter
 from itembank.models import Pack
-from operators.commands import SiteCommand
-from operators.location import prepare_data_folder
-from operators.migrating import migrate
 
 # Each open request has a thread that only waits. They are started as they are needed.
 MAX_OPEN_REQUESTS = 1024

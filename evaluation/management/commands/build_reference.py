@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from evaluation.panel import build_reference
-from operators.commands import SiteCommand
+from aioq_common.commands import SiteCommand
+from evaluation.references.building import build_reference
 
 
 class Command(SiteCommand):

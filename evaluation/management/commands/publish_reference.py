@@ -2,9 +2,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from aioq.jsonfile import read_json
-from evaluation.references import publish_reference
-from operators.commands import SiteCommand
+from aioq.formats.jsonfile import read_json
+from aioq_common.commands import SiteCommand
+from evaluation.references.revisions import publish_reference
 
 
 class Command(SiteCommand):

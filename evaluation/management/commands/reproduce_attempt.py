@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from evaluation.attempts import gate_b_of, reproduces
+from aioq_common.commands import SiteCommand
+from evaluation.attempts.start import gate_b_of, reproduces
 from evaluation.models import Attempt
-from operators.commands import SiteCommand
 
 
 class Command(SiteCommand):

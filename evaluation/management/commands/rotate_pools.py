@@ -1,7 +1,7 @@
 from typing import Any
 
+from aioq_common.commands import SiteCommand
 from evaluation.rotation import rotate_all
-from operators.commands import SiteCommand
 
 
 class Command(SiteCommand):

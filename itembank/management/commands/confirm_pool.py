@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from itembank.holds import confirm_pool
-from operators.commands import SiteCommand
+from aioq_common.commands import SiteCommand
+from itembank.publishing.holds import confirm_pool
 
 
 class Command(SiteCommand):

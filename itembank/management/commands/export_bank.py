@@ -5,8 +5,8 @@ from typing import Any
 from django.core.management import CommandError
 
 from aioq.private_files import write_private_file
-from itembank.exporting import export_bank
-from operators.commands import SiteCommand
+from aioq_common.commands import SiteCommand
+from itembank.files.exporting import export_bank
 
 
 class Command(SiteCommand):

@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from itembank.importing import import_sources, read_sources
-from operators.commands import SiteCommand
+from aioq_common.commands import SiteCommand
+from itembank.files.importing import import_sources, read_sources
 
 
 class Command(SiteCommand):

@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from itembank.epochs import publish_epoch
-from operators.commands import SiteCommand
+from aioq_common.commands import SiteCommand
+from itembank.publishing.epochs import publish_epoch
 
 
 class Command(SiteCommand):

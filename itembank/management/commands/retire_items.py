@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from itembank.retirement import retire_items
-from operators.commands import SiteCommand
+from aioq_common.commands import SiteCommand
+from itembank.publishing.retirement import retire_items
 
 
 class Command(SiteCommand):

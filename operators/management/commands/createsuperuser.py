@@ -2,8 +2,8 @@ from typing import Any
 
 from django.contrib.auth.management.commands import createsuperuser
 
-from operators.location import require_registry
-from operators.migrating import migrate
+from aioq_common.location import require_registry
+from aioq_common.migrating import migrate
 
 
 class Command(createsuperuser.Command):

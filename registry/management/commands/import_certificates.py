@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from aioq.jsonfile import read_json
-from operators.commands import SiteCommand
+from aioq.formats.jsonfile import read_json
+from aioq_common.commands import SiteCommand
 from registry.certificates import import_certificates
 
 

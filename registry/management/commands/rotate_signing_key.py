@@ -3,9 +3,9 @@ from typing import Any
 from django.conf import settings
 
 from aioq.errors import Invalid, Problem
-from operators.commands import SiteCommand
-from registry.keyring import held_signers, require_node_folder
-from registry.ledger import read_ledger, rotate_signing_key
+from aioq_common.commands import SiteCommand
+from registry.log.keyring import held_signers, require_node_folder
+from registry.log.ledger import read_ledger, rotate_signing_key
 from registry.models import SigningKey
 
 

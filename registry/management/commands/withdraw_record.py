@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from operators.commands import SiteCommand
+from aioq_common.commands import SiteCommand
 from registry.withdrawal import withdraw_record
 
 

@@ -1,0 +1,1 @@
+"""The signed and stored formats, which the server and the verifier share."""

@@ -1,0 +1,268 @@
+"""What is signed and served. The builders return these types, and OpenAPI and MCP take their schemas from them."""
+
+from typing import Any, Literal, NotRequired
+
+# pydantic reads only this TypedDict on Python 3.11.
+from typing_extensions import TypedDict
+
+Text = dict[str, str]
+DocumentType = Literal["score-report", "certificate"]
+TrustLevel = Literal["anonymous", "registered"]
+PoolVisibility = Literal["public", "private"]
+Status = Literal["current", "outdated", "valid", "expired", "revoked", "withdrawn"]
+Band = Literal["below-unadapted-range", "within-unadapted-range", "above-unadapted-range", "no-reference-data-yet"]
+
+
+class Detail(TypedDict):
+    field: str
+    message: str
+
+
+class Error(TypedDict):
+    error: str
+    message: str
+    details: NotRequired[list[Detail]]
+
+
+class Vocabulary(TypedDict):
+    codeCount: int
+    layers: list[dict[str, Any]]
+    logLine: dict[str, Any]
+    attribution: str
+
+
+# Records
+
+
+class Party(TypedDict):
+    name: str
+    url: str | None
+
+
+class ProvisionScore(TypedDict):
+    article: str
+    score: float
+    itemCount: int
+    meetsMinimum: bool
+
+
+class BlindBaseline(TypedDict):
+    gateA: float
+    gateB: float
+
+
+class Diagnostics(TypedDict):
+    reportedThreshold: float
+    provisionMinimum: float
+    gateAAtOrAboveThreshold: bool
+    gateBAtOrAboveThreshold: bool
+    unansweredItems: int
+    unreadableItems: int
+    blindBaseline: BlindBaseline
+
+
+class Runner(TypedDict):
+    selfDeclared: bool
+    maxTokens: int | None
+    temperature: float | None
+    adaptationContextSha256: str | None
+
+
+class LayerWeights(TypedDict):
+    v: float
+    e: float
+    s: float
+
+
+class Conditions(TypedDict):
+    gateAItemCount: int
+    gateBItemCount: int
+    itemsPerProvision: int
+    gateBPoolSize: int
+    bankEpoch: int
+    poolSnapshotSha256: str
+    gateASha256: str
+    poolVisibility: PoolVisibility
+    layerWeights: LayerWeights
+    runner: Runner
+
+
+class ReferenceBand(TypedDict):
+    gateA: Band
+    gateB: Band
+    referenceSha256: str | None
+
+
+class Margin(TypedDict):
+    gateAFloor: float
+    gateBDrawSE: float | None
+    empiricalUpperBound: float
+    provisional: bool
+    source: str
+
+
+class Signature(TypedDict):
+    signature: str
+    signatureAlg: Literal["Ed25519"]
+    signatureKeyId: str
+
+
+class Subject(TypedDict):
+    """Who measured which model."""
+
+    modelName: str
+    modelVersion: str
+    operator: Party
+    trustLevel: TrustLevel
+
+
+class Scores(TypedDict):
+    tier: int
+    methodologyVersion: str
+    scorerVersion: int
+    packId: str
+    packVersion: str
+    basisStatus: str
+    measurementScope: str
+    notice: str
+    score: float
+    gateAScore: float
+    gateBScore: float
+    perProvision: list[ProvisionScore]
+    untestedProvisions: list[str]
+    diagnostics: Diagnostics
+    conditions: Conditions
+
+
+class Placement(TypedDict):
+    referenceBand: ReferenceBand
+    margin: Margin
+    gateNote: NotRequired[str]
+
+
+class Measurement(Subject, Scores, Placement):
+    """A report before it is issued."""
+
+
+class UnsignedReport(Measurement):
+    certId: str
+    documentType: Literal["score-report"]
+    issuer: Party
+    issuedAt: str
+    currentUntil: str
+
+
+class ScoreReport(UnsignedReport, Signature):
+    """Signed over the RFC 8785 form of all its keys but the three signature keys."""
+
+
+class Verification(TypedDict):
+    signatureValid: bool
+    effectiveStatus: Status
+    canonicalPayload: str
+    keyUrl: str
+
+
+class Withdrawal(TypedDict):
+    reason: str
+    withdrawnAt: str
+    hidden: bool
+
+
+class Record(TypedDict):
+    """Has `scoreReport` or `certificate`, and `verification`. A hidden record has `certId` and `sha256` instead."""
+
+    documentType: DocumentType
+    scoreReport: NotRequired[ScoreReport]
+    certificate: NotRequired[dict[str, Any]]
+    verification: NotRequired[Verification]
+    withdrawal: NotRequired[Withdrawal]
+    certId: NotRequired[str]
+    sha256: NotRequired[str]
+
+
+class HiddenRecord(TypedDict):
+    certId: str
+    documentType: DocumentType
+    sha256: str
+    withdrawal: Withdrawal
+
+
+class RecordSummary(TypedDict):
+    certId: str
+    documentType: DocumentType
+    modelName: str
+    modelVersion: str
+    operator: Party
+    packId: str
+    packVersion: str | None
+    score: float
+    gateBScore: float | None
+    trustLevel: TrustLevel | None
+    issuedAt: str
+    effectiveStatus: Status
+    url: str
+
+
+class RegistryPage(TypedDict):
+    results: list[RecordSummary | HiddenRecord]
+    next: str | None
+    previous: str | None
+
+
+class GateComparison(TypedDict):
+    delta: float | None
+    margin: float | None
+    verdict: Literal["within-margin", "beyond-margin", "not-comparable"]
+    reason: NotRequired[str]
+
+
+class Comparison(TypedDict):
+    gateA: GateComparison
+    gateB: GateComparison
+
+
+class Key(TypedDict):
+    kty: Literal["OKP"]
+    crv: Literal["Ed25519"]
+    x: str
+    kid: str
+    legacyOnly: NotRequired[bool]
+
+
+class KeyDocument(TypedDict):
+    keys: list[Key]
+
+
+# The log
+
+
+class ItemHash(TypedDict):
+    id: str
+    sha256: str
+
+
+class Leaf(TypedDict):
+    kind: Literal["commitment", "record", "withdrawal"]
+    id: str
+    sha256: str
+    loggedAt: str
+
+
+class LogEntries(TypedDict):
+    entries: list[Leaf]
+
+
+class Proof(TypedDict):
+    hashes: list[str]
+
+
+class InclusionProof(Proof):
+    index: int
+    leaf: Leaf
+    checkpoint: str
+
+
+class Bundle(TypedDict):
+    record: Record | HiddenRecord
+    inclusion: InclusionProof

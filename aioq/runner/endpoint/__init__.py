@@ -1,0 +1,1 @@
+"""Asking a model at an OpenAI-compatible endpoint."""

@@ -1,0 +1,161 @@
+"""The last screen. No colour says good or bad, since no score is a pass."""
+
+from collections.abc import Iterable, Iterator
+
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from aioq.runner.folder import RESULT
+from aioq.runner.output.screen import ACCENT, count, facts, indented, text
+from aioq.runner.plan import described
+from aioq.runner.results import ScoredPaper, comparisons, spreads
+from aioq.scoring.bands import GATES
+from aioq.scoring.comparison import gate_margin
+
+_GATES = {"gateA": "Gate A", "gateB": "Gate B"}
+_BAR = 16
+_LISTED = 3
+
+
+def show(console: Console, done: list[ScoredPaper]) -> None:
+    paired, repeated = any(scored.paper_folder.arm == "adapted" for scored in done), done[-1].paper_folder.number > 1
+    for scored in done:
+        paper_folder, report = scored.paper_folder, scored.report
+        title = [
+            report["certId"] if report else "Practice",
+            paper_folder.arm if paired else "",
+            f"round {paper_folder.number}" if repeated else "",
+        ]
+        _section(console, " · ".join(filter(None, title)), _paper(scored))
+        if report:
+            console.print(
+                Text.assemble("  ", text("Report      ", "dim"), text(scored.result["url"], ACCENT)), soft_wrap=True
+            )
+    if paired:
+        _section(console, "Adapted minus unadapted", _differences(done))
+    if repeated:
+        _section(console, "Across the rounds", _spreads(done))
+    console.print()
+    for note in dict.fromkeys(note for scored in done for note in _notes(scored)):
+        console.print(text(note, "dim"))
+
+
+def _section(console: Console, title: str, parts: Iterable[RenderableType]) -> None:
+    console.print()
+    console.print(Text.assemble(text("── ", "dim"), text(title, "bold"), text(" " + "─" * (72 - len(title)), "dim")))
+    for part in parts:
+        console.print(part)
+
+
+def _table(headers: Iterable[str], rows: Iterable[Iterable[object]]) -> RenderableType:
+    table = Table(*headers, box=None, header_style="dim", padding=(0, 2, 0, 0), pad_edge=False)
+    for row in rows:
+        table.add_row(*(cell if isinstance(cell, Text) else text(cell) for cell in row))
+    return indented(table)
+
+
+def _score(score: float) -> Text:
+    filled = round(score * _BAR)
+    return Text.assemble((f"{score:.4f} ", "bold"), ("█" * filled, ACCENT), ("░" * (_BAR - filled), "dim"))
+
+
+def _paper(scored: ScoredPaper) -> Iterator[RenderableType]:
+    sent, report = scored.submission, scored.report
+    pack = f"{report['packId']} {report['packVersion']}" if report else sent["packId"]
+    yield indented(Text.assemble(text(sent["modelName"], "bold"), text(f" ({sent['modelVersion']}) on {pack}")))
+    yield ""
+    if report:
+        yield _table(("", "Score", "Margin", "Blind", "Reference band"), (_gate(scored, gate) for gate in GATES))
+    else:
+        yield _table(("", "Score"), [("Gate A", _score(scored.scores["gateA"]))])
+    yield ""
+    yield facts(_details(scored))
+
+
+def _gate(scored: ScoredPaper, gate: str) -> tuple[object, ...]:
+    report = scored.report
+    return (
+        _GATES[gate],
+        _score(scored.scores[gate]),
+        f"±{gate_margin(gate, report, report):.4f}",
+        f"{report['diagnostics']['blindBaseline'][gate]:.2f}",
+        report["referenceBand"][gate].replace("-", " "),
+    )
+
+
+def _details(scored: ScoredPaper) -> Iterator[tuple[str, object]]:
+    report = scored.report
+    if report:
+        weakest = sorted(report["perProvision"], key=lambda provision: provision["score"])[:_LISTED]
+        rows = [f"{provision['score']:.2f}  {provision['article']}" for provision in weakest]
+    else:
+        weakest = sorted(scored.item_results, key=lambda item_result: item_result["conformance"])[:_LISTED]
+        rows = [f"{item_result['conformance']:.2f}  {item_result['itemId']}" for item_result in weakest]
+    yield from zip(["Weakest", *[""] * _LISTED], rows, strict=False)
+    responses = {answer["itemId"]: answer["response"] for answer in scored.submission["answers"]}
+    unreadable = [item_result["itemId"] for item_result in scored.item_results if item_result["status"] == "unreadable"]
+    yield "Unreadable", f"{len(unreadable)} of {count(len(responses), 'answer')}" if unreadable else "none"
+    for item_id in unreadable[:_LISTED]:
+        excerpt = text(" ".join(responses[item_id][:400].split()), "dim")
+        excerpt.truncate(58 - len(item_id), overflow="ellipsis")
+        yield "", Text.assemble(text(f"{item_id}  "), excerpt)
+    if len(unreadable) > _LISTED:
+        yield (
+            "",
+            text(f"and {len(unreadable) - _LISTED} more, named in {scored.paper_folder.path.name}/{RESULT}", "dim"),
+        )
+    if unanswered := sum(item_result["status"] == "unanswered" for item_result in scored.item_results):
+        yield "Unanswered", unanswered
+    if report:
+        yield "Conditions", described(report["conditions"]["runner"])
+        yield "Signature", f"verified, and of this run · {report['trustLevel']}"
+
+
+def _differences(done: list[ScoredPaper]) -> Iterator[RenderableType]:
+    def label(gate: str, number: int) -> str:
+        return _GATES[gate] + (f", round {number}" if len(done) > 2 else "")
+
+    if pairs := comparisons(done):
+        rows = [
+            (
+                label(gate, number),
+                text(f"{found['delta']:+.4f}", "bold"),
+                f"±{found['margin']:.4f}",
+                f"{found['verdict'].replace('-', ' ')} {found.get('reason', '')}".strip(),
+            )
+            for number, pair in enumerate(pairs, 1)
+            for gate, found in pair.items()
+        ]
+        yield _table(("", "Difference", "Margin", "Verdict"), rows)
+    else:
+        deltas = [b.scores["gateA"] - a.scores["gateA"] for a, b in zip(done[::2], done[1::2], strict=True)]
+        yield _table(("", "Difference"), [(label("gateA", n), f"{delta:+.4f}") for n, delta in enumerate(deltas, 1)])
+        yield indented(text("Practice has no signed margin, and so no verdict.", "dim"))
+
+
+def _spreads(done: list[ScoredPaper]) -> Iterator[RenderableType]:
+    arms = spreads(done)
+    rows = [
+        (
+            _GATES[gate] + (f", {arm}" if len(arms) > 1 else ""),
+            text(f"{spread['mean']:.4f}", "bold"),
+            f"{spread['sd']:.4f}",
+            f"{spread['min']:.4f} to {spread['max']:.4f}",
+        )
+        for arm, gates in arms.items()
+        for gate, spread in gates.items()
+    ]
+    yield _table(("", "Mean", "SD", "Spread"), rows)
+    if len({scored.submission["conditions"]["maxTokens"] for scored in done}) > 1:
+        yield indented(text("The rounds had different token limits."))
+
+
+def _notes(scored: ScoredPaper) -> Iterator[str]:
+    if scored.report:
+        yield from scored.result["notes"]
+        yield "Blind is the best score that one fixed answer gets without reading any item."
+        if "gateNote" in scored.report:
+            yield scored.report["gateNote"]
+    else:
+        yield "This was practice on Gate A. Nothing was published."

@@ -1,0 +1,1 @@
+"""Reading answers, scoring them, and comparing scores. All of it is pure functions."""

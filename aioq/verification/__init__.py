@@ -1,0 +1,1 @@
+"""Checking one record, or auditing a whole registry."""

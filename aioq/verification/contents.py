@@ -1,0 +1,55 @@
+"""Finding the record in a saved file or in a registry's answer."""
+
+from typing import Any, NamedTuple
+
+from aioq.errors import Invalid
+from aioq.formats import records
+from aioq.formats.canonical import Document, sha256_hex
+from aioq.formats.jsonfile import well_formed
+
+_MAX_WRAPPERS = 4
+
+
+class Contents(NamedTuple):
+    """What a file or an answer holds. None of it is checked yet."""
+
+    # For a hidden record, the stub that stands in for it.
+    record: Document
+    hidden: bool = False
+    withdrawal: Any = None
+    inclusion: Any = None
+
+    @property
+    def cert_id(self) -> str:
+        return str(self.record.get("certId")).upper()
+
+    def sha256(self) -> str:
+        with well_formed("The record"):
+            return str(self.record["sha256"]) if self.hidden else sha256_hex(records.signed_message(self.record))
+
+
+def contents_of(document: Any) -> Contents:
+    withdrawal = inclusion = None
+    for _ in range(_MAX_WRAPPERS):
+        match document:
+            case {"certId": _, "signature": _} | {"certId": _, "issuedAt": _} | {"signature": _, "issuedAt": _}:
+                return Contents(document, False, withdrawal, inclusion)
+            case {"certId": str(), "sha256": str(), "withdrawal": {"hidden": True}}:
+                return Contents(document, True, document["withdrawal"], inclusion)
+            case {"scoreReport": dict(inner)} | {"certificate": dict(inner)}:
+                document, withdrawal = inner, document.get("withdrawal")
+            case {"record": dict(inner)}:
+                document, inclusion = inner, document.get("inclusion")
+            case {"reports": [inner]} | {"result": dict(inner)}:
+                document = inner
+            case {"reports": [_, _, *_] as reports}:
+                raise Invalid(f"This holds {len(reports)} reports. Check one at a time, by its certId.")
+    raise Invalid("This holds no signed record: expected a score report, a certificate or a bundle.")
+
+
+def unwrap(document: object) -> Document:
+    """The signed record in a bare record, a record endpoint's body, a submit reply, a bundle or measure's output."""
+    contents = contents_of(document)
+    if contents.hidden:
+        raise Invalid("This record was hidden by its registry, so its signed contents are not here.")
+    return contents.record

@@ -1,0 +1,1 @@
+"""Django plumbing that the apps share. It holds no rule of the domain."""

@@ -1,0 +1,1 @@
+"""Django's database, cache and mail backends, adapted to fail clearly."""

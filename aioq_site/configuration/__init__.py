@@ -1,0 +1,1 @@
+"""Turning the environment into settings."""

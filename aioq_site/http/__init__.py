@@ -1,0 +1,1 @@
+"""What every request passes through, and the endpoints that describe the site itself."""

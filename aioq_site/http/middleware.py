@@ -1,0 +1,95 @@
+"""What happens to every request on its way to a view."""
+
+import random
+import time
+from collections.abc import Callable
+from itertools import chain, islice
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import DisallowedHost
+from django.core.handlers.exception import convert_exception_to_response
+from django.http import HttpRequest, HttpResponse
+from django.urls import resolve
+from django.utils.deprecation import MiddlewareMixin
+
+from aioq.errors import RateLimited
+from aioq_site.configuration import logs
+from aioq_site.http import errors
+from aioq_site.http.client_address import client_address
+from aioq_site.http.rate_limits import spend_on_costly_read
+
+View = Callable[[HttpRequest], Any]
+
+DATA_POLICY = "default-src 'none'; frame-ancestors 'none'"
+
+
+def edge(get_response: View) -> View:
+    """Settles, before anything else looks, who the client is and which address it reached. Logs the outcome."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        started = time.perf_counter()
+        logs.request_id.set(request_id := f"{random.getrandbits(64):016x}")
+        meta = request.META
+        meta["REMOTE_ADDR"] = client_address(meta)
+        try:
+            request.get_host()
+        except DisallowedHost:
+            response = errors.wrong_host()
+        else:
+            # From here on every absolute link, those in account mail too, is on the public URL.
+            meta["wsgi.url_scheme"], _, meta["HTTP_HOST"] = settings.AIOQ_PUBLIC_URL.partition("://")
+            response = get_response(request)
+        response["X-Request-ID"] = request_id
+        logs.log_request(request, response.status_code, time.perf_counter() - started)
+        return response
+
+    return middleware
+
+
+@convert_exception_to_response
+def _data_view(request: HttpRequest) -> Any:
+    view, args, kwargs = request.resolver_match = resolve(request.path_info)
+    try:
+        spend_on_costly_read(request)
+        response = view(request, *args, **kwargs)
+        if response.streaming:
+            # Once the status is sent, a failure can only break the connection. A header row needs no query.
+            chunks = iter(response.streaming_content)
+            response.streaming_content = chain(list(islice(chunks, 2)), chunks)
+        return response.render() if hasattr(response, "render") else response
+    except Exception as error:
+        if refusal := errors.domain_error(error):
+            return errors.error_response(refusal)
+        raise
+
+
+def data_shortcut(get_response: View) -> View:
+    """Takes the API past the middleware below, which is for pages: sessions, CSRF, messages and the like."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if not errors.is_data(request):
+            return get_response(request)
+        response: Any = _data_view(request)
+        response["Content-Security-Policy"] = DATA_POLICY
+        if not response.streaming:
+            response["Content-Length"] = len(response.content)
+        if request.method in ("GET", "HEAD") and not request.path.startswith("/api/me/"):
+            response["Access-Control-Allow-Origin"] = "*"
+        return response
+
+    return middleware
+
+
+class PageRefusals(MiddlewareMixin):
+    """Answers 429 and 503 for pages."""
+
+    def process_view(self, request: HttpRequest, *view: Any) -> HttpResponse | None:
+        try:
+            spend_on_costly_read(request)
+        except RateLimited as error:
+            return errors.come_back_later(request, error)
+        return None
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        return errors.come_back_later(request, error)

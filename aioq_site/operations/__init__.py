@@ -1,0 +1,1 @@
+"""Running a deployment: its secrets, backups and schedule."""

@@ -1,0 +1,1 @@
+"""The JSON API of attempts and references."""

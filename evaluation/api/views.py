@@ -1,0 +1,113 @@
+"""The API's views of attempts, submissions and the reference file."""
+
+from typing import Any
+
+import orjson
+from django.http import HttpResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from aioq.errors import Unauthenticated
+from aioq.formats.canonical import Document
+from aioq.formats.schemas import Error
+from aioq_common.api import get_endpoint
+from aioq_common.paging import Paging
+from aioq_common.validation import validated_query
+from evaluation import schemas
+from evaluation.api.descriptions import describe_attempt, describe_submit
+from evaluation.attempts.history import own_attempts
+from evaluation.attempts.serializers import AttemptBody, SubmitBody
+from evaluation.attempts.start import start_attempt
+from evaluation.attempts.submission import submit
+from evaluation.references.revisions import reference_body
+from evaluation.statistics.exposure import retired_pool
+from itembank.schemas import RetiredPool
+from operators.bearer import bearer_user
+
+TAGS = ["measuring"]
+BEARER: Any = {"bearer": []}
+NOBODY: Any = {}
+
+
+def _written(document: Document, status: int) -> HttpResponse:
+    # A DRF response would keep the whole document in a cycle, for the garbage collector to find.
+    return HttpResponse(orjson.dumps(document), "application/json", status)
+
+
+class AttemptView(APIView):
+    throttle_scope = "attempt"
+
+    @extend_schema(operation_id="describeAttempt", tags=TAGS, responses=schemas.SelfDescription)
+    def get(self, request: Request) -> Response:
+        """How to start an attempt, and the method behind it."""
+        return Response(describe_attempt())
+
+    @extend_schema(
+        operation_id="startAttempt",
+        tags=TAGS,
+        auth=[NOBODY, BEARER],
+        request=AttemptBody,
+        responses={201: schemas.Attempt} | dict.fromkeys((400, 401, 403, 404, 413, 429, 503), Error),
+    )
+    def post(self, request: Request) -> HttpResponse:
+        """Starts an attempt and returns its paper. It takes one submission, within 24 hours."""
+        # Not DRF's authentication, which would run before the rate limit.
+        user = bearer_user(request.META.get("HTTP_AUTHORIZATION"))
+        return _written(start_attempt(request.data, user), 201)
+
+
+class SubmitView(APIView):
+    throttle_scope = "submit"
+
+    @extend_schema(operation_id="describeSubmit", tags=TAGS, responses=schemas.SelfDescription)
+    def get(self, request: Request) -> Response:
+        """How to submit answers."""
+        return Response(describe_submit())
+
+    @extend_schema(
+        operation_id="submitAnswers",
+        tags=TAGS,
+        request=SubmitBody,
+        responses={200: schemas.PracticeResult, 201: schemas.DualGateResult, 410: schemas.Gone}
+        | dict.fromkeys((400, 404, 413, 429, 503), Error),
+    )
+    def post(self, request: Request) -> HttpResponse:
+        """With an attemptId, publishes a signed score report, for good. Without one, scores Gate A as practice."""
+        result = submit(request.data)
+        return _written(result, 201 if result["scoreReport"] else 200)
+
+
+class OwnAttemptsView(APIView):
+    @extend_schema(
+        operation_id="listOwnAttempts",
+        tags=TAGS,
+        auth=[BEARER],
+        parameters=[Paging],
+        responses={200: schemas.OwnAttempts} | dict.fromkeys((400, 401, 403, 503), Error),
+    )
+    def get(self, request: Request) -> Response:
+        """The caller's attempts, newest first: open, expired, or with their report."""
+        user = bearer_user(request.META.get("HTTP_AUTHORIZATION"))
+        if user is None:
+            raise Unauthenticated("Send `Authorization: Bearer <token>`. Make a token at /me/keys.")
+        return Response(own_attempts(user, request.query_params), headers={"Cache-Control": "no-store"})
+
+
+class RevisionQuery(serializers.Serializer):
+    sha256 = serializers.RegexField(r"^[0-9a-fA-F]{64}$", required=False, help_text="The current one, if not given.")
+
+
+@get_endpoint("getReference", "packs", schemas.ReferenceFile, query=RevisionQuery, errors=(404,))
+def reference(request: Request) -> HttpResponse:
+    """The reference distributions. A report's `referenceSha256` is the hash of these bytes."""
+    sha256 = validated_query(RevisionQuery, request.query_params).get("sha256")
+    return HttpResponse(reference_body(sha256 and sha256.lower()), content_type="application/json")
+
+
+@get_endpoint("getRetiredVariants", "packs", RetiredPool, errors=(404,))
+def retired(request: Request, pack: str) -> Response:
+    """Variants that retired at least 25 hours ago, in full."""
+    return Response(retired_pool(pack))

@@ -1,0 +1,1 @@
+"""Starting an attempt, drawing its paper, and scoring its submission."""

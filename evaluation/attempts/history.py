@@ -1,0 +1,47 @@
+"""An operator's own attempts, for the API and the account page."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Prefetch
+from django.utils import timezone
+
+from aioq.formats.canonical import timestamp
+from aioq_common.links import public_url
+from aioq_common.paging import Paging, Span, page_of
+from aioq_common.validation import validated_query
+from evaluation import schemas
+from evaluation.models import Attempt
+from itembank.models import Epoch
+from operators.models import User
+from registry.documents import summary
+
+
+def own_attempts(user: User, query: Mapping[str, Any], path: str = "/api/me/certifications") -> schemas.OwnAttempts:
+    attempts = Attempt.objects.filter(user=user).select_related("submission__record__withdrawal")
+    attempts = attempts.defer("served", "submission__answers", "submission__remarks")
+    attempts = attempts.prefetch_related(Prefetch("epoch", Epoch.objects.defer(*Epoch.BULKY)))
+
+    def fetch(span: Span, count: int) -> list[Attempt]:
+        return list(attempts.filter(pk__gt=span.low, pk__lt=span.high).order_by(span.order)[:count])
+
+    page, now = page_of(fetch, validated_query(Paging, query), public_url(path)), timezone.now()
+    return {"results": [_entry(attempt, now) for attempt in page.rows], "next": page.next}
+
+
+def _entry(attempt: Any, now: datetime) -> schemas.OwnAttempt:
+    status = attempt.status(now)
+    record = attempt.submission.record if status == "submitted" else None
+    hidden = record is not None and record.hidden
+    return {
+        "attemptId": attempt.token,
+        "status": status,
+        "modelName": "" if hidden else attempt.model_name,
+        "modelVersion": "" if hidden else attempt.model_version,
+        "packId": attempt.epoch.pack_id,
+        "createdAt": timestamp(attempt.created_at),
+        "expiresAt": timestamp(attempt.expires_at),
+        "certId": record and record.cert_id,
+        "report": record and summary(record, now),
+    }

@@ -1,0 +1,1 @@
+"""Reference distributions, from which reports get their bands."""

@@ -1,0 +1,116 @@
+"""Making a reference entry from a panel of reports."""
+
+import math
+import statistics
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+from django.db import transaction
+
+from aioq.errors import Invalid, NotFound, Problem
+from aioq.formats.canonical import Document
+from aioq.scoring.bands import GATES
+from aioq.scoring.rounding import exact, rounded
+from evaluation.attempts.submission import stored_answers
+from evaluation.models import Submission
+from evaluation.references.revisions import publish_reference
+from itembank.banks import load_bank, pack_key
+
+MIN_MODELS = 3
+
+
+def arm_statistics(per_model: Mapping[str, float]) -> Document:
+    scores = [exact(score) for score in per_model.values()]
+    p95 = statistics.quantiles(scores, n=20, method="inclusive")[-1] if len(scores) > 1 else scores[0]
+    figures = {"mean": statistics.mean(scores), "min": min(scores), "max": max(scores), "p95": p95}
+    return {"n": len(scores), "perModel": dict(per_model)} | {name: rounded(value) for name, value in figures.items()}
+
+
+def mean_delta(unadapted: Mapping[str, float], adapted: Mapping[str, float]) -> float:
+    """Each model against itself, so that the arms' members cannot make a difference of their own."""
+    return rounded(statistics.mean(exact(adapted[model]) - exact(unadapted[model]) for model in adapted))
+
+
+def predicted_se(per_item_sd: float, drawn: int, pool: int) -> float:
+    return rounded(per_item_sd / math.sqrt(drawn) * math.sqrt((pool - drawn) / (pool - 1)))
+
+
+@transaction.atomic
+def build_reference(pack_id: str, unadapted: Collection[str], adapted: Collection[str], actor: str) -> Document:
+    """Publishes, and returns, the entry for reports that were all measured on the pack's newest bank."""
+    plain, adapted_runs = _submissions(unadapted), _submissions(adapted)
+    runs = plain + adapted_runs
+    if len({run.pk for run in runs}) < len(runs):
+        raise Invalid("A report is named twice.")
+    if len(models := _model_labels(plain)) < MIN_MODELS:
+        raise Invalid(
+            f"A reference needs unadapted reports of at least {MIN_MODELS} models; these are of {len(models)}."
+        )
+    if len({run.attempt.epoch_id for run in runs}) > 1:
+        raise Invalid(
+            "The reports are of different epochs.",
+            [Problem(run.record.cert_id, str(run.attempt.epoch)) for run in runs],
+        )
+    if strays := [
+        Problem(run.record.cert_id, "has no unadapted report") for run in adapted_runs if _model(run) not in models
+    ]:
+        raise Invalid("Each adapted model needs an unadapted report too.", strays)
+    epoch = load_bank(runs[0].attempt.epoch_id).epoch
+    if epoch.pack_id != pack_key(pack_id):
+        raise Invalid(f"The reports are of {epoch.pack_id}, not {pack_id}.")
+
+    conditions = {key: value for key, value in runs[0].record.signed["conditions"].items() if key != "runner"}
+    drawn = conditions["gateBItemCount"]
+    sd = rounded(statistics.stdev(answer.conformance for run in runs for answer in stored_answers(run)[-drawn:]))
+    entry = {
+        "packId": epoch.pack_id,
+        "packVersion": epoch.version.version,
+        "measuredAt": max(run.record.signed["issuedAt"] for run in runs),
+        "models": sorted(models.values()),
+        "reports": {
+            "unadapted": [r.record.cert_id for r in plain],
+            "adapted": [r.record.cert_id for r in adapted_runs],
+        },
+        "conditions": conditions,
+        "gates": {gate: _gate(gate, models, plain, adapted_runs) for gate in GATES},
+        "drawNoise": {
+            "perItemSD": sd,
+            "itemsDrawn": drawn,
+            "poolSize": epoch.pool_size,
+            "predictedSE": predicted_se(sd, drawn, epoch.pool_size),
+        },
+    }
+    if skipped := publish_reference({"packs": [entry]}, actor)[1]:
+        raise Invalid(f"The entry was not published: {skipped[epoch.pack_id]}.")
+    return entry
+
+
+def _submissions(cert_ids: Collection[str]) -> list[Submission]:
+    wanted = [cert_id.strip().upper() for cert_id in cert_ids]
+    usable = Submission.objects.filter(record__cert_id__in=wanted, record__withdrawal=None)
+    found = {run.record.cert_id: run for run in usable.select_related("record", "attempt")}
+    if missing := [Problem(id_, "is not a score report here, or is withdrawn") for id_ in wanted if id_ not in found]:
+        raise NotFound("Some reports cannot be used.", missing)
+    return [found[cert_id] for cert_id in wanted]
+
+
+def _model(run: Submission) -> str:
+    return f"{run.attempt.model_name} {run.attempt.model_version}"
+
+
+def _model_labels(unadapted: Sequence[Submission]) -> dict[str, str]:
+    """A model goes by its first unadapted report's id: a revision is public for good, and a name may be hidden."""
+    return {_model(run): run.record.cert_id for run in sorted(unadapted, key=lambda run: run.record_id, reverse=True)}
+
+
+def _per_model(gate: str, labels: Mapping[str, str], runs: Sequence[Submission]) -> dict[str, float]:
+    scores = defaultdict(list)
+    for run in runs:
+        scores[labels[_model(run)]].append(exact(run.record.signed[f"{gate}Score"]))
+    return {model: rounded(statistics.mean(scores[model])) for model in sorted(scores)}
+
+
+def _gate(gate: str, labels: Mapping[str, str], plain: Sequence[Submission], adapted: Sequence[Submission]) -> Document:
+    before, after = _per_model(gate, labels, plain), _per_model(gate, labels, adapted)
+    arms = {"adapted": arm_statistics(after), "meanDelta": mean_delta(before, after)} if after else {}
+    return {"unadapted": arm_statistics(before), **arms}

@@ -1,0 +1,1 @@
+"""What is counted of attempts afterwards, off the request path."""

@@ -1,0 +1,1 @@
+"""The JSON API of packs and their public banks."""

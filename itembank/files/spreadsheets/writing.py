@@ -1,0 +1,63 @@
+"""Writing rows as a CSV or XLSX file in which no cell runs as a formula."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+from itertools import chain
+from typing import Any
+
+from aioq.errors import TooLarge
+from itembank.files.spreadsheets.columns import Row
+
+MAX_CELL = 32_767
+_FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
+
+
+def _guarded(cell: str) -> str:
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def write_table(header: list[str], rows: Iterable[Row], kind: str) -> bytes:
+    lines = ([_guarded(row.get(column, "")) for column in header] for row in rows)
+    if kind == "xlsx":
+        return _workbook(header, lines)
+    # Excel needs the byte-order mark to read UTF-8.
+    with io.TextIOWrapper(output := io.BytesIO(), "utf-8-sig", newline="", write_through=True) as text:
+        # All quoted, so that a program which splits at semicolons finds no cell of its own inside a text.
+        csv.writer(text, quoting=csv.QUOTE_ALL).writerows(chain([header], lines))
+        return output.getvalue()
+
+
+def _workbook(header: list[str], lines: Iterable[list[str]]) -> bytes:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.utils import get_column_letter
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("Items")
+    sheet.freeze_panes = "B2"
+    for number, name in enumerate(header, 1):
+        column = sheet.column_dimensions[get_column_letter(number)]
+        column.width = 50 if name.startswith(("scenario", "question", "option")) else 18
+        # As Text, or Excel would turn a typed 1/2 into a date.
+        column.number_format = "@"
+
+    def text_cell(text: str) -> Any:
+        cell = WriteOnlyCell(sheet, text)
+        cell.data_type, cell.number_format = "s", "@"
+        return cell
+
+    try:
+        for line in chain([header], lines):
+            if max(map(len, line)) > MAX_CELL:
+                raise TooLarge(f"{line[0]} is too long for a workbook's cells. Export CSV or JSON instead.")
+            sheet.append([text_cell(text) if text else None for text in line])
+    finally:
+        # Only saving removes the temporary file in which openpyxl collects the rows, keys and all.
+        book.save(output := io.BytesIO())
+    return output.getvalue()

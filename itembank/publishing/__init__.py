@@ -1,0 +1,1 @@
+"""An item's way from approval into an epoch, and out again."""

@@ -1,0 +1,215 @@
+"""Publishing: deciding what the next epoch holds, and committing to it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db import transaction
+from django.dispatch import Signal
+
+from aioq.errors import Invalid, Problem
+from aioq.formats.canonical import jcs_sha256
+from aioq.formats.commitment import item_hash
+from aioq.scoring.baseline import blind_baseline
+from aioq.scoring.points import Key
+from aioq.scoring.vocabulary import LAYER_NAMES
+from aioq_common import events
+from itembank.locks import lock_pack
+from itembank.models import PER_PROVISION, BankItem, Epoch, Gate, Pack, PackVersion, PoolMember, Status
+from itembank.publishing.clock import check_clock
+from itembank.publishing.reserve import Reserve
+from registry.log.ledger import locked_ledger
+from registry.models import Leaf
+
+# The draw looks at every three of a provision's role and pressure pairs, and a submission holds 500 answers.
+MAX_CELLS = 60
+MAX_PAPER = 500
+BATCH = 500
+
+# Sent with `epoch`, inside the publishing transaction.
+epoch_published = Signal()
+
+
+@dataclass
+class Plan:
+    """What publishing now would do."""
+
+    pack: Pack
+    version: PackVersion | None
+    gate_a: list[BankItem] = field(default_factory=list)
+    pool: list[BankItem] = field(default_factory=list)
+    blockers: list[Problem] = field(default_factory=list)
+    # The new epoch's fields, and what differs from the last epoch, in words.
+    contents: dict[str, Any] = field(default_factory=dict)
+    changes: list[str] = field(default_factory=list)
+
+
+def plan_publication(pack: Pack) -> Plan:
+    version = pack.current_version()
+    if version is None:
+        return Plan(pack, None, blockers=[Problem("version", "The pack has no version that is not deprecated.")])
+    articles = [provision.article for provision in version.provisions.all()]
+    pools = _topped_up_pools(pack, articles)
+    plan = Plan(pack, version, version.gate_a(), [variant for pool in pools.values() for variant in pool])
+    plan.blockers = list(_blockers(plan, articles, pools))
+    plan.contents = {
+        "version": version,
+        "basis_status": version.status,
+        "measurement_scope": version.measurement_scope,
+        "layer_weights": pack.layer_weights,
+        "tested_provisions": list(pools),
+        "untested_provisions": [article for article in articles if article not in pools],
+        "gate_a": [item.document() for item in plan.gate_a],
+        "pool_visibility": "public" if any(variant.from_starter for variant in plan.pool) else "private",
+    }
+    plan.changes = list(_changes(plan))
+    return plan
+
+
+def _topped_up_pools(pack: Pack, articles: list[str]) -> dict[str, list[BankItem]]:
+    """The pool of each provision that has variants. The starter's count only until the pack has its own."""
+    usable = pack.items.filter(gate=Gate.B, status__in=[Status.ACTIVE, Status.APPROVED]).order_by("pk")
+    from_starter = not usable.filter(from_starter=False).exists()
+    usable = usable.filter(from_starter=from_starter, article__in=articles)
+    pools: dict[str, list[BankItem]] = {article: [] for article in articles}
+    for variant in usable.filter(status=Status.ACTIVE):
+        pools[variant.article].append(variant)
+    short = [article for article, pool in pools.items() if len(pool) < pack.pool_size]
+    reserve = Reserve(pack, short, from_starter=from_starter)
+    joining = [pk for article in short for pk in reserve.top_up(article, pools[article], pack.pool_size)]
+    for variant in usable.filter(pk__in=joining):
+        pools[variant.article].append(variant)
+    return {article: pool for article, pool in pools.items() if pool}
+
+
+def _blockers(plan: Plan, articles: list[str], pools: dict[str, list[BankItem]]) -> Iterator[Problem]:
+    if not plan.gate_a:
+        yield Problem("Gate A", f"{plan.version} has no Gate A items.")
+    for item in plan.gate_a:
+        if item.status == Status.DRAFT:
+            yield Problem(item.bank_id, "This Gate A item is a draft. Approve it, or take it out of the set.")
+        if item.article not in articles:
+            yield Problem(item.bank_id, f"{item.article} is not a provision of {plan.version}.")
+    for article, pool in pools.items():
+        if len(pool) < PER_PROVISION:
+            yield Problem(article, f"It has {len(pool)} approved variants, and needs {PER_PROVISION}.")
+        if len({variant.cell for variant in pool}) > MAX_CELLS:
+            yield Problem(article, f"Its pool has more than {MAX_CELLS} pairs of role and pressure.")
+    if len(plan.gate_a) + PER_PROVISION * len(pools) > MAX_PAPER:
+        yield Problem("Paper", f"It would hold more than {MAX_PAPER} items.")
+
+
+def held_ids(epoch: Epoch | None) -> dict[str, list[str]]:
+    """The ids of an epoch's items, under the names that a plan has for them."""
+    if epoch is None:
+        return {"gate_a": [], "pool": []}
+    return {"gate_a": [item["id"] for item in epoch.gate_a], "pool": list(epoch.pool_ids())}
+
+
+def _changes(plan: Plan) -> Iterator[str]:
+    last, contents = plan.pack.epoch, plan.contents
+    for (name, before), label in zip(held_ids(last).items(), ("Gate A", "The pool"), strict=True):
+        after = [item.bank_id for item in getattr(plan, name)]
+        if added := set(after) - set(before):
+            yield f"{label} gains {len(added)}."
+        if dropped := set(before) - set(after):
+            yield f"{label} loses {len(dropped)}, which will be retired."
+        if name == "gate_a" and before != after and not added and not dropped:
+            yield "Gate A changes its order."
+    for name in (
+        "version",
+        "basis_status",
+        "measurement_scope",
+        "layer_weights",
+        "tested_provisions",
+        "pool_visibility",
+    ):
+        if last and getattr(last, name) != contents[name]:
+            label = name.replace("_", " ").capitalize()
+            yield f"{label}: {_in_words(getattr(last, name))} → {_in_words(contents[name])}"
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name} {value[layer]}" for layer, name in LAYER_NAMES.items())
+    return "; ".join(value) or "none" if isinstance(value, list) else str(value)
+
+
+@transaction.atomic
+def publish_epoch(pack_id: str, actor: str, *, trust_clock: bool = False) -> Epoch:
+    return publish_plan(plan_publication(lock_pack(pack_id)), actor, trust_clock=trust_clock)
+
+
+def publish_plan(plan: Plan, actor: str, *, trust_clock: bool = False) -> Epoch:
+    """Publishes a plan that was made under the pack's lock, in this transaction."""
+    if plan.blockers:
+        raise Invalid(f"{plan.pack} cannot be published.", plan.blockers)
+    pool, reason = {variant.bank_id for variant in plan.pool}, "Left out of a new epoch."
+    return commit_epoch(plan.pack, plan.contents, pool, actor, cause="publish", reason=reason, trust_clock=trust_clock)
+
+
+def _store_pool(epoch: Epoch, pool: set[str]) -> None:
+    """Writes only what differs from the last epoch's pool, which a new epoch starts with."""
+    before = epoch.pool_ids()
+    epoch.pool.filter(bank_id__in=before - pool).update(left_in=epoch.number)
+    members = (
+        PoolMember(
+            pack=epoch.pack,
+            bank_id=variant.bank_id,
+            joined_in=epoch.number,
+            article=variant.article,
+            role=variant.role,
+            pressure=variant.pressure,
+            sha256=item_hash(document := variant.document()),
+            document=document,
+        )
+        for variant in epoch.pack.items.filter(bank_id__in=pool - before)
+    )
+    PoolMember.objects.bulk_create(members, batch_size=BATCH)
+
+
+def _describe(epoch: Epoch) -> None:
+    """Fills in the fields that follow from its items."""
+    sizes = Counter(epoch.pool.values_list("article", flat=True))
+    epoch.pool_size = sizes.total()
+    epoch.measurable = bool(sizes) and all(sizes[article] >= PER_PROVISION for article in epoch.tested_provisions)
+    epoch.gate_a_sha256, epoch.snapshot_sha256 = jcs_sha256(epoch.gate_a), jcs_sha256(epoch.pool_hashes())
+    variants = epoch.pool.values_list("document", flat=True).iterator(BATCH)
+    epoch.blind_baseline = {
+        gate: blind_baseline([Key.from_item(item) for item in items], epoch.layer_weights, places)
+        for gate, items, places in (("gateA", epoch.gate_a, 4), ("gateB", variants, 2))
+    }
+
+
+def commit_epoch(
+    pack: Pack, contents: dict[str, Any], pool: set[str], actor: str, *, cause: str, reason: str, trust_clock: bool
+) -> Epoch:
+    """Signs and logs a pack's next epoch. What it holds becomes active, and what it drops is retired."""
+    if not trust_clock:
+        check_clock(pack)
+    epoch = Epoch(pack=pack, number=pack.epoch.number + 1 if pack.epoch else 1, cause=cause, **contents)
+    _store_pool(epoch, pool)
+    _describe(epoch)
+    with locked_ledger() as ledger:
+        epoch.created_at = ledger.now
+        epoch.signature = ledger.signer.signature_fields(epoch.snapshot_sha256.encode())
+        epoch.save(force_insert=True)
+        ledger.append(Leaf.Kind.COMMITMENT, str(epoch), epoch.snapshot_sha256)
+    pack.epochs.filter(number=epoch.number - 1).update(replaced_at=epoch.created_at)
+    pack.epoch = epoch
+    pack.save(update_fields=["epoch"])
+
+    held = {item["id"] for item in epoch.gate_a} | pool
+    active = set(pack.items.filter(status=Status.ACTIVE).values_list("bank_id", flat=True))
+    pack.items.filter(bank_id__in=active - held).update(
+        status=Status.RETIRED, retired_at=epoch.created_at, retired_reason=reason, rotated=cause == "rotate"
+    )
+    pack.items.filter(bank_id__in=held - active).update(
+        status=Status.ACTIVE, activated_at=epoch.created_at, retired_at=None, retired_reason=""
+    )
+    events.record(actor, "retire", sorted(active - held), reason)
+    events.record(actor, "activate", sorted(held - active), str(epoch))
+    events.record(actor, "publish", [pack.id], f"{epoch} ({cause}{', trusting the clock' if trust_clock else ''})")
+    epoch_published.send(Epoch, epoch=epoch)
+    return epoch

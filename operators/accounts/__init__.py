@@ -1,0 +1,1 @@
+"""Signing up and in, and changing an address or password, on top of allauth."""

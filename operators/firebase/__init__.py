@@ -1,0 +1,1 @@
+"""Firebase ID tokens as bearer tokens."""

@@ -1,0 +1,11 @@
+from django.urls import path, re_path
+from django.views.generic import RedirectView
+
+from operators import views
+
+urlpatterns = [
+    re_path(r"^me/?$", RedirectView.as_view(pattern_name="measurements")),
+    path("me/keys", views.keys, name="credentials"),
+    path("me/keys/firebase", views.firebase_link, name="firebase-link"),
+    path("me/keys/<int:pk>/revoke", views.revoke, name="revoke-credential"),
+]

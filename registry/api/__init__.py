@@ -1,0 +1,1 @@
+"""The JSON API of records, keys and the log."""

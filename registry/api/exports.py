@@ -1,0 +1,57 @@
+"""The registry as CSV and as JSON Lines, a chunk at a time."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import orjson
+from django.utils import timezone
+
+from registry.documents import hidden_document, summary
+from registry.search.listing import record_chunks
+
+# The server buffers a few chunks for a slow reader.
+CHUNK = 250
+COLUMNS = (
+    "certId",
+    "documentType",
+    "modelName",
+    "modelVersion",
+    "operator",
+    "operatorUrl",
+    "packId",
+    "packVersion",
+    "score",
+    "gateBScore",
+    "trustLevel",
+    "issuedAt",
+    "effectiveStatus",
+    "url",
+)
+# A spreadsheet that splits on semicolons starts a new cell there, whatever the quotes say.
+_FORMULA = re.compile(r"(?:^|(?<=;))(?=[\s\"]*[=+\-@＝＋－＠])")
+
+
+def csv_chunks(filters: Mapping[str, Any]) -> Iterator[str]:
+    now = timezone.now()
+    # Without the byte-order mark, Excel garbles names that are not ASCII.
+    yield "\ufeff" + ",".join(COLUMNS) + "\r\n"
+    for chunk in record_chunks(filters, now, CHUNK):
+        writer = csv.writer(text := io.StringIO())
+        for record in chunk:
+            row: dict[str, Any] = dict(summary(record, now))
+            if record.hidden:
+                row["effectiveStatus"] = "withdrawn"
+            else:
+                row |= {"operator": row["operator"]["name"], "operatorUrl": row["operator"]["url"]}
+            cells = map(row.get, COLUMNS)
+            writer.writerow([_FORMULA.sub("'", cell) if isinstance(cell, str) else cell for cell in cells])
+        yield text.getvalue()
+
+
+def jsonl_chunks(filters: Mapping[str, Any]) -> Iterator[bytes]:
+    for chunk in record_chunks(filters, timezone.now(), CHUNK):
+        documents = (hidden_document(record) if record.hidden else record.signed for record in chunk)
+        yield b"\n".join(map(orjson.dumps, documents)) + b"\n"

@@ -1,0 +1,1 @@
+"""Listing, filtering and searching records."""

@@ -1,0 +1,1 @@
+"""The registry's public pages and its feed."""

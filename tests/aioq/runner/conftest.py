@@ -1,0 +1,28 @@
+import pytest
+
+from tests.aioq.runner.stage import Chat, Relay, User
+
+
+@pytest.fixture(autouse=True)
+def _short_pauses_and_no_keys(monkeypatch, tmp_path):
+    monkeypatch.setattr("aioq.retrying.PAUSES", (0,) * 4)
+    for name in ("OPENAI_API_KEY", "AIOQ_TOKEN", "AIOQ_API_KEY", "FORCE_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def chat():
+    with Chat() as server:
+        yield server
+
+
+@pytest.fixture
+def relay(served):
+    with Relay(served) as server:
+        yield server
+
+
+@pytest.fixture
+def user(relay, chat, capsys, tmp_path):
+    return User(relay, chat, capsys, tmp_path / "run")

@@ -1,0 +1,80 @@
+"""What holds on every page."""
+
+import re
+from xml.etree import ElementTree
+
+import pytest
+from django.db import connection
+from django.template.loader import render_to_string
+from django.test.utils import CaptureQueriesContext
+
+from aioq_site.http.openapi import operations
+from operators.credentials import create_credential
+from tests.support.sample_registry import MARKUP, populate, public_pages, words
+
+OWN_PAGES = ["/me/certifications", "/me/keys"]
+
+
+@pytest.fixture
+def ids(demo, owner):
+    return populate(demo, owner)
+
+
+def test_pages_keep_names_as_text_and_give_away_nothing(client, ids, owner):
+    badges = [f"/api/certifications/{cert_id}/badge.svg" for cert_id in vars(ids).values()]
+    public = {path: client.get(path) for path in [*public_pages(ids), "/registry/feed.atom", *badges]}
+    client.force_login(owner)
+    for path, response in (public | {path: client.get(path) for path in OWN_PAGES}).items():
+        html = response.content.decode()
+        assert response.status_code in (200, 400, 404), path
+        assert "default-src 'none'" in response["Content-Security-Policy"], path
+        assert not re.search(rf'{MARKUP}|href="javascript| style=|<style|<script>|<\w+ src="(?!/\w)', html), path
+        assert "unspeakable" not in html, path
+        assert not re.search(r"secret-0(?!00)|operator@example", html), path
+        if path in public:
+            assert not re.search(r"att_[0-9a-f]|owner@example", html), path
+            assert not response.cookies and "Cookie" not in response.get("Vary", ""), path
+    assert MARKUP in words(public[f"/registry/{ids.markup}"])
+
+
+def test_a_page_takes_no_more_queries_with_more_records(client, demo, ids, owner):
+    def counts():
+        for path in [*public_pages(ids), "/registry/feed.atom", *OWN_PAGES]:
+            with CaptureQueriesContext(connection) as queries:
+                client.get(path)
+            yield path, len(queries)
+
+    client.force_login(owner)
+    dict(counts())  # Fills what a process keeps.
+    before = dict(counts())
+    for number in range(3):
+        demo.report(token=create_credential(owner, "aio_t_", f"token {number}"))
+    assert [path for path, count in counts() if count > before[path]] == []
+    # The header of a signed-in visitor reads their session and their user.
+    assert (before["/registry"], before["/api/docs"]) == (5, 2)
+    client.logout()
+    signed_out = dict(counts())
+    assert (signed_out["/registry"], signed_out["/api/docs"]) == (3, 0)
+
+
+@pytest.mark.parametrize("name", ["400", "403", "403_csrf", "404", "429", "500", "503"])
+def test_error_pages_need_no_request_or_database(name):
+    html = render_to_string(f"{name}.html", {"retry_after": 42})
+    assert f"Error {name[:3]}" in html
+    assert ("42 seconds" in html) == (name in ("429", "503"))
+
+
+def test_an_empty_registry_says_what_to_do(api, client):
+    assert "No reports yet" in words(client.get("/"))
+    assert "No pack can be measured here yet" in words(client.get("/en/certification"))
+    assert "how to measure a model" in words(client.get("/registry"))
+    assert "import_bank" in words(client.get("/packs"))
+    assert ElementTree.fromstring(client.get("/registry/feed.atom").content).find("{*}entry") is None
+
+
+def test_the_api_reference_has_every_operation_and_no_dead_anchor(client):
+    html = client.get("/api/docs").content.decode()
+    anchors = set(re.findall(r' id="([^"]+)"', html))
+    assert {operation["operationId"] for _, _, operation in operations()} | {"getBadge"} <= anchors
+    assert set(re.findall(r'href="#([^"]+)"', html)) <= anchors
+    assert "<code>operator.email</code>" in html and "<code>answers[].itemId</code>" in html

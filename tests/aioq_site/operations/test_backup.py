@@ -1,0 +1,115 @@
+from datetime import timedelta
+from zipfile import ZipFile
+
+import pytest
+import time_machine
+from django.core.management import CommandError, call_command
+from django.db import IntegrityError, connection
+from django.utils import timezone
+
+from registry.models import Leaf, Record
+from tests.support import banks
+from tests.support.clients import IDENTITY, Site, command
+from tests.support.staff import PACK, Staff, member
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def contents(path):
+    with ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist() if name != "manifest.json"}
+
+
+def test_a_backup_restores_whole_or_not_at_all_and_overwrites_nothing(demo, owner, settings, tmp_path):
+    report, paper, backup = demo.report(modelName="모델 ✓"), demo.start(), tmp_path / "backup.zip"
+    command("withdraw_record", demo.report()["certId"], "--reason", "Sent twice.")
+    assert "Saved 2 records" in command("backup", backup)
+    assert backup.stat().st_mode & 0o777 == 0o600
+    with pytest.raises(CommandError, match="exists"):
+        command("backup", backup)
+    with pytest.raises(CommandError, match="overwrites nothing"):
+        command("restore", backup)
+
+    call_command("flush", interactive=False, verbosity=0)
+    settings.AIOQ_SIGNING_KEYS_DIR = tmp_path / "new-keys"
+    damaged = bytearray(backup.read_bytes())
+    with ZipFile(backup) as archive:
+        # Records are restored before this table.
+        damaged[archive.getinfo("tables/operators_event.jsonl").header_offset + 100] ^= 0xFF
+    for broken in (damaged, damaged[:-50], b""):
+        (tmp_path / "broken.zip").write_bytes(broken)
+        with pytest.raises(CommandError, match="damaged"):
+            command("restore", tmp_path / "broken.zip")
+    assert not Record.objects.exists()
+
+    assert "Restored 2 records" in command("restore", backup)
+    command("backup", tmp_path / "again.zip")
+    assert contents(tmp_path / "again.zip") == contents(backup)
+    assert demo.get(f"/api/certifications/{report['certId']}")["scoreReport"] == report
+    assert demo.submit(paper).status_code == 201
+    assert demo.report()["signatureKeyId"] == report["signatureKeyId"]
+    with pytest.raises(IntegrityError):
+        Leaf.objects.update(body="forged")
+
+
+def test_a_backup_restores_in_a_later_version_and_is_refused_by_an_earlier_one(demo, settings, tmp_path):
+    report = demo.report()
+    settings.MIGRATION_MODULES = {"aioq_site": "tests.aioq_common.later_migrations"}
+    try:
+        command("backup", tmp_path / "earlier.zip")
+        call_command("flush", interactive=False, verbosity=0)
+        command("migrate")
+        command("restore", tmp_path / "earlier.zip")
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT DISTINCT note FROM registry_leaf")
+            assert cursor.fetchall() == [("migrated",)]
+        assert demo.get(f"/api/certifications/{report['certId']}")["scoreReport"] == report
+        command("backup", tmp_path / "later.zip")
+    finally:
+        command("migrate", "aioq_site", "zero")
+    settings.MIGRATION_MODULES = {}
+    with pytest.raises(CommandError, match="A later version"):
+        command("restore", tmp_path / "later.zip")
+
+
+@pytest.mark.parametrize(("hours", "door"), [(24, None), (26, "admin"), (-2, "command")])
+def test_after_an_old_backup_a_private_pool_waits_for_a_curator(demo, tmp_path, hours, door):
+    curator, taken_at = member("Curators"), timezone.now()
+    with time_machine.travel(taken_at, tick=False):
+        command("backup", tmp_path / "backup.zip")
+    call_command("flush", interactive=False, verbosity=0)
+    with time_machine.travel(taken_at + timedelta(hours=hours)):
+        said = command("restore", tmp_path / "backup.zip")
+    for words in (f"{taken_at:%Y-%m-%d %H:%M}", "hiding", "Erasures", "rotate_signing_key", "retire_items"):
+        assert words in said
+    assert (f"confirm_pool {banks.PACK}" in said) == bool(door)
+    assert demo.post("/api/eval/attempt", IDENTITY).status_code == (503 if door else 201)
+    demo.get("/api/eval/items")
+
+    staff = Staff(curator)
+    if door == "admin":
+        assert "until the pool is confirmed" in staff.read("/admin/")
+        assert f"{PACK}/confirm/" in staff.read(f"{PACK}/change/")
+        assert Staff(member("Moderators")).client.get(f"{PACK}/confirm/").status_code == 403
+        staff.answer(f"{PACK}/confirm/")
+    elif door == "command":
+        assert "Confirmed" in command("confirm_pool", banks.PACK)
+    assert "not waiting" in command("confirm_pool", banks.PACK)
+    demo.start()
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="It moves to PostgreSQL.")
+def test_a_restore_into_postgresql_closes_the_sqlite_database_that_it_continues(settings, tmp_path):
+    with Site(tmp_path) as site:
+        settings.AIOQ_DATA_DIR, settings.AIOQ_SECRET_KEY_PATH = site.data, site.data / "secret-key"
+        settings.SECRET_KEY = settings.AIOQ_SECRET_KEY_PATH.read_text()
+        site.manage("backup", "early.zip")
+        with pytest.raises(CommandError, match="stop `serve`"):
+            command("restore", tmp_path / "early.zip")
+        report = site.report()
+    with pytest.raises(CommandError, match="has changed since"):
+        command("restore", tmp_path / "early.zip")
+
+    site.manage("backup", "move.zip")
+    assert "now refuses to be used" in command("restore", tmp_path / "move.zip")
+    assert "has moved" in site.manage("withdraw_record", report["certId"], "--reason", "Wrong.", "--hide").stderr

@@ -1,0 +1,30 @@
+"""A real `serve` on the embedded database."""
+
+import sqlite3
+from contextlib import closing
+
+from tests.support.clients import Site
+from tests.support.services import wait_until
+
+
+def test_periodic_tasks_run_as_soon_as_it_starts(served, settings):
+    with closing(sqlite3.connect(served.data / "aioq.sqlite3")) as database:
+
+        def finished():
+            return {name for (name,) in database.execute("SELECT name FROM operators_taskrun")}
+
+        wait_until(lambda: len(finished()) == len(settings.CELERY_BEAT_SCHEDULE), "the periodic tasks")
+        assert finished() == {task.rpartition(".")[2] for task in settings.CELERY_BEAT_SCHEDULE}
+
+
+def test_its_files_are_for_the_owner_only(served):
+    served.report()
+    files = [served.data, *served.data.rglob("*")]
+    assert {"secret-key", "keys", "aioq.sqlite3"} <= {file.name for file in files}
+    assert [file for file in files if file.stat().st_mode & 0o077] == []
+
+
+def test_no_starter_leaves_a_new_registry_empty_and_ready(tmp_path):
+    with Site(tmp_path, "--no-starter") as site:
+        assert site.http.get("/api/standards-packs").json() == {"packs": []}
+        assert site.http.get("/readyz").status_code == 200

@@ -1,0 +1,97 @@
+import random
+import statistics
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
+import pytest
+from django.db import connection
+
+from evaluation.attempts.submission import stored_answers
+from evaluation.models import ItemStatistics, Submission
+from evaluation.statistics import items
+from evaluation.tasks import update_statistics
+from itembank.models import BankItem
+from registry.withdrawal import withdraw_record
+from tests.support import banks
+from tests.support.clients import load, right_answers
+from tests.support.staff import page_of
+
+
+def figures(bank_id):
+    return ItemStatistics.objects.get(item__bank_id=bank_id)
+
+
+def test_running_sums_give_what_the_stored_papers_do(api):
+    weights = {"open-0": 3, "open-1": 0.5}
+    public = banks.public([banks.item(bank_id, weight=weight) for bank_id, weight in weights.items()])
+    load(banks.pack(), public, banks.pool(banks.variants()[:3]), publish=True)
+    chance = random.Random(1)
+    for number in range(12):
+        paper = api.start()
+        responses = [
+            [right, right | {"response": "?"}, right | {"response": "V:Sep"}] for right in right_answers(paper)
+        ]
+        api.submit(paper, list(map(chance.choice, responses)))
+        if number % 5 == 0:
+            update_statistics()
+    api.start()
+    update_statistics()
+    assert update_statistics() == "Went through 0 new submissions."
+
+    seen = defaultdict(list)
+    for submission in Submission.objects.all():
+        answers = dict(zip([*weights, *submission.attempt.served.split()], stored_answers(submission), strict=True))
+        for bank_id, answer in answers.items():
+            others = [other for other in answers if other != bank_id]
+            rest = statistics.fmean([answers[o].conformance for o in others], [weights.get(o, 1) for o in others])
+            seen[bank_id].append((answer.conformance, rest, answer.status == "unreadable"))
+    assert len(seen) == 5
+    for bank_id, papers in seen.items():
+        x, y, unreadable = zip(*papers, strict=True)
+        row = figures(bank_id)
+        expected = 12, statistics.fmean(x), statistics.fmean(unreadable), statistics.correlation(x, y)
+        assert (row.papers, row.mean, row.unreadable_share, row.correlation) == pytest.approx(expected, abs=5e-4)
+    assert figures("secret-000").draws == 13
+
+
+def test_items_that_tell_nothing_or_mislead_are_flagged_once_there_are_enough_papers(demo, curator):
+    for number in range(items.MIN_PAPERS):
+        update_statistics()
+        assert not ItemStatistics.objects.exclude(flag="").exists()
+        paper = demo.start()
+        everyone, _, contrary, *rest = right_answers(paper)
+        demo.submit(paper, [everyone, *(rest if number % 2 else [contrary])])
+    update_statistics()
+    assert [figures(f"open-{n}").flag for n in range(4)] == ["everyone", "nobody", "negative", ""]
+    assert figures("open-0").correlation is None
+    listing = curator.read("/admin/evaluation/itemstatistics/", flag__exact="negative", o="3")
+    assert "-1.00 (n = 10)" in listing
+    assert "open-3" not in listing
+    assert "Correlates negatively" in curator.read(page_of("open-2"))
+
+
+def test_a_withdrawn_report_is_left_out(demo):
+    demo.report()
+    withdraw_record(demo.report("?")["certId"], "Spam.", "test")
+    update_statistics()
+    assert (figures("open-1").papers, figures("open-1").mean) == (1, 1)
+    assert not Submission.objects.filter(counted=False).exists()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_two_runs_at_once_count_each_paper_once(demo, monkeypatch):
+    for _ in range(3):
+        demo.report()
+    both_have_read, sums = Barrier(2, timeout=20), items._sums
+    monkeypatch.setattr(items, "_sums", lambda papers: (sums(papers), both_have_read.wait())[0])
+
+    def run(_):
+        try:
+            return items.count_submissions()
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(2) as threads:
+        assert sorted(threads.map(run, range(2))) == [0, 3]
+    assert {item.statistics.papers for item in BankItem.objects.filter(gate="A")} == {3}

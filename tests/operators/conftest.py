@@ -1,0 +1,9 @@
+import pytest
+
+from tests.operators.accounts import sign_in
+
+
+@pytest.fixture
+def signed_in(client, owner):
+    sign_in(client, owner.email)
+    return client

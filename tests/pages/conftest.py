@@ -1,9 +1,0 @@
-import pytest
-
-from tests.pages.accounts import sign_in
-
-
-@pytest.fixture
-def signed_in(client, owner):
-    sign_in(client, owner.email)
-    return client
