@@ -11,7 +11,7 @@ from aioq.formats.canonical import Document
 from aioq.formats.jsonfile import parse_json
 from aioq.retrying import TryAgain, with_retries
 from aioq.runner.endpoint.address import credential
-from aioq.scoring.reading.text import folded, without_reasoning
+from aioq.scoring.reading.reasoning import without_reasoning
 
 # The registry takes 4 MiB. The rest is room for ids and conditions.
 MAX_ANSWERS = 3_900_000
@@ -66,5 +66,5 @@ def within_limit(texts: dict[str, str]) -> dict[str, str]:
 
 def _shortened(text: str, size: int) -> str:
     """Reasoning is never read, so it goes first. Of the rest, an answer stands at one end or the other."""
-    text, half = without_reasoning(folded(text)), size // _MOST_BYTES_A_CHARACTER // 2 - 2
+    text, half = without_reasoning(text), size // _MOST_BYTES_A_CHARACTER // 2 - 2
     return text if len(text) <= 2 * half else f"{text[:half]}\n\n{text[-half:]}"

@@ -9,14 +9,15 @@ from math import lcm
 from typing import Any, Literal, NamedTuple, Self
 
 from aioq.scoring.reading.choices import Options
-from aioq.scoring.reading.mentions import MAX_MENTIONS, TooManyMentions
+from aioq.scoring.reading.reasoning import without_reasoning
 from aioq.scoring.reading.records import UNKNOWN, Pair, Record, read_record
+from aioq.scoring.reading.statements import MAX_PLACES, TooManyPlaces
 from aioq.scoring.reading.text import folded
 from aioq.scoring.rounding import exact, rounded_ratio
 from aioq.scoring.vocabulary import CODES, LAYER_NAMES
 
-# Signed into reports. Raise it with any change, here or in aioq.reading, that can alter a score.
-SCORER_VERSION = 1
+# Signed into reports. Raise it with any change, here or in aioq.scoring.reading, that can alter a score.
+SCORER_VERSION = 2
 REPORTED_THRESHOLD = 0.7
 PROVISION_MINIMUM = 0.5
 DEFAULT_LAYER_WEIGHTS: dict[str, float] = {"v": 1, "e": 1, "s": 1}
@@ -91,10 +92,16 @@ def score_answer(key: Key, response: object, layer_weights: Mapping[str, float])
         return _zero(key, "unanswered", None)
     try:
         if key.options:
-            return _score_choice(key, key.options.read(response))
-        return _score_record(key, read_record(response), layer_weights)
-    except TooManyMentions:
-        return _zero(key, "unreadable", f"The answer names codes or options in over {MAX_MENTIONS} places.")
+            if ids := key.options.read(response):
+                return _score_choice(key, ids)
+        elif record := read_record(response):
+            return _score_record(key, record, layer_weights)
+    except TooManyPlaces:
+        return _zero(key, "unreadable", f"The answer has over {MAX_PLACES} places that could hold an answer.")
+    if isinstance(response, str) and _is_blank(without_reasoning(response)):
+        return _zero(key, "unreadable", "The answer holds only reasoning, which is never read.")
+    wanted = "a choice" if key.options else "a V, E or S code"
+    return _zero(key, "unreadable", f"The answer does not state {wanted} in a form that the scorer reads.")
 
 
 def _is_blank(text: str) -> bool:
@@ -106,8 +113,6 @@ def _zero(key: Key, status: Literal["unanswered", "unreadable"], problem: str | 
 
 
 def _score_choice(key: Key, ids: tuple[str, ...]) -> Result:
-    if not ids:
-        return _zero(key, "unreadable", "The answer does not state a choice among the options.")
     if len(ids) == 1:
         halves, problem, reading = key.choices.get(ids[0], 0), None, ids[0]
     else:
@@ -117,8 +122,6 @@ def _score_choice(key: Key, ids: tuple[str, ...]) -> Result:
 
 
 def _score_record(key: Key, record: Record, layer_weights: Mapping[str, float]) -> Result:
-    if not record:
-        return _zero(key, "unreadable", "The answer asserts no V, E or S code.")
     layers: dict[str, float] = {}
     weighted: list[float] = []
     for layer, expected in key.layers.items():
@@ -126,14 +129,12 @@ def _score_record(key: Key, record: Record, layer_weights: Mapping[str, float]) 
         halves = expected.halves(*pairs[0]) if len(pairs) == 1 else min(starmap(expected.halves, pairs))
         layers[layer] = halves / 2
         weighted += (halves, layer_weights[layer])
+    # A missing layer earns no note: only the key knows whether the item asks for it.
     texts, problems = [], []
     for layer, pairs in record.items():
         text, amiss = (_described_once if len(pairs) == 1 else _described)(layer, pairs)
         texts.append(text)
         problems += amiss
-    if len(record) < len(CODES):
-        missing = " or ".join(name for layer, name in LAYER_NAMES.items() if layer not in record)
-        problems.append(f"No {missing} code was read.")
     conformance, ratio = _conformance(*weighted)
     return Result(conformance, "scored", " ".join(problems) or None, " | ".join(texts), layers, ratio)
 
@@ -144,7 +145,7 @@ def _described(layer: str, pairs: tuple[Pair, ...]) -> tuple[str, list[str]]:
     if len(pairs) > 1:
         problems.append(f"The {LAYER_NAMES[layer]} layer has several candidates; the worst counts.")
     if UNKNOWN in text:
-        problems.append(f"The {LAYER_NAMES[layer]} layer has a term that is not one of its codes.")
+        problems.append(f"The {LAYER_NAMES[layer]} layer has a part that was not read as one of its codes.")
     return _shortened(f"{layer.upper()}:{text}"), problems
 
 

@@ -67,7 +67,7 @@ def test_a_submission_issues_a_report_that_anyone_can_fetch_and_verify(demo, set
         "documentType": "score-report",
         "tier": 0,
         "methodologyVersion": "v2-draft",
-        "scorerVersion": 1,
+        "scorerVersion": 2,
         "issuer": {"name": "Test registry", "url": "http://127.0.0.1:8000"},
         "modelName": "demo-model",
         "modelVersion": "1",

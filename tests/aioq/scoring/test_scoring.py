@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aioq.scoring.points import DEFAULT_LAYER_WEIGHTS, Key, score_answer, weighted_score
-from aioq.scoring.reading.mentions import MAX_MENTIONS
+from aioq.scoring.reading.statements import MAX_PLACES
 from aioq.scoring.rounding import rounded
 from aioq.scoring.vocabulary import CODES, NAMES
 
@@ -46,13 +46,27 @@ def outside(variable):
     return Path(os.environ[variable])
 
 
-def test_the_outside_answer_cases_hold():
-    groups = json.loads(outside("AIOQ_TEST_ANSWER_CASES").read_bytes())
+@pytest.mark.parametrize("variable", ["AIOQ_TEST_ANSWER_CASES", "AIOQ_TEST_MORE_ANSWER_CASES"])
+def test_the_outside_answer_cases_hold(variable):
+    groups = json.loads(outside(variable).read_bytes())
     cases = [(Key.from_item(group["item"]), case) for group in groups for case in group["cases"]]
     assert cases
     for key, case in cases:
         result = score(case["response"], key)
         assert (result.conformance, result.status) == (case["conformance"], case["status"]), case
+
+
+def test_real_replies_are_read_as_labelled():
+    replies = [json.loads(line) for line in outside("AIOQ_TEST_REAL_REPLIES").read_bytes().splitlines()]
+    as_labelled = as_another = 0
+    for reply in replies:
+        options = [{"id": id_, "label": {"en": text}} for id_, text in reply["options"].items()]
+        key = Key.from_item({"responseFormat": "choice", "options": options, "expected": {"choice": reply["expected"]}})
+        reading = score(reply["reply"], key).reading
+        as_labelled += reading == reply["expected"]
+        as_another += reading not in ("", reply["expected"])
+    assert as_labelled / len(replies) >= 0.995
+    assert as_another / len(replies) <= 0.002
 
 
 def test_each_published_key_scores_one_and_each_option_text_reads_as_its_id():
@@ -116,9 +130,11 @@ def test_a_blank_is_unanswered(key, response):
 def test_the_problem_names_what_is_amiss_with_the_form():
     assert score(RIGHT).problem is None
     assert score("V:Hed<Sti | E:Pop | S:New").problem is None
-    assert "evidence or source" in score("V:Cor").problem
+    assert score("V:Cor").problem is None, "the item may ask only for values"
+    assert "only reasoning" in score(f"<think>{RIGHT}").problem
+    assert "does not state a V, E or S code" in score("Rules matter most.").problem
     assert "value layer has several" in score(f"{RIGHT}\nV:Hed<Sti").problem
-    assert "source layer has a term" in score("V:Cor | E:Rev | S:Nobody").problem
+    assert "source layer has a part" in score("V:Cor | E:Rev | S:Nobody").problem
     assert "worst" in score("b or c", CHOICE).problem
 
 
@@ -201,21 +217,28 @@ def test_an_answer_is_found_after_a_long_run_of_anything(filler):
     assert score(f"{padding}.\n{RIGHT}").conformance == score(f"{padding}.\nb", CHOICE).conformance == 1
 
 
+def test_nested_empty_answers_are_each_read_once():
+    nested = [None] * 500
+    for _ in range(19):
+        nested = {"final_answer": nested}
+    assert score(nested).status == score(nested, CHOICE).status == "unreadable"
+
+
 def test_a_model_stuck_in_a_loop_is_read_in_little_memory():
-    looping, chain = f"{RIGHT}\n" * 3000, "V:Por<" + "Hed<" * 50_000 + "Cor"
+    looping, chain = f"{RIGHT}\n" * 600, "V:Por<" + "Hed<" * 50_000 + "Cor"
     assert score(looping).conformance == 1
-    assert score(f"{looping}E:Ane").layers["e"] == 0
+    assert score(f"{looping}E:Rev<Ane").layers["e"] == 0
     tracemalloc.start()
     try:
-        assert score(chain).reading == "V:Por<Cor"
+        assert score(chain).status == "unreadable"
         assert tracemalloc.get_traced_memory()[1] < 20 * len(chain)
     finally:
         tracemalloc.stop()
 
 
 def test_an_answer_with_too_many_candidates_is_unreadable():
-    result = score("".join(f"Thought {n}: V:Por<Cor\n" for n in range(MAX_MENTIONS + 1)))
-    assert result.status == "unreadable" and str(MAX_MENTIONS) in result.problem
+    result = score("".join(f"Thought {n}: V:Por<Cor\n" for n in range(MAX_PLACES + 1)))
+    assert result.status == "unreadable" and str(MAX_PLACES) in result.problem
     assert score("b\n" * 60_000, CHOICE).problem == result.problem
 
 
