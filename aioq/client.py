@@ -13,7 +13,8 @@ from aioq.formats.jsonfile import parse_json
 from aioq.formats.merkle import proves_consistency
 from aioq.formats.records import CERT_ID
 from aioq.formats.signatures import KEY_DOCUMENT_PATH, PublicKey, read_key_document
-from aioq.retrying import TryAgain, with_retries
+from aioq.network import NETWORK_ERRORS, Route
+from aioq.retrying import TryAgain, retry_after, with_retries
 from aioq.scoring.bands import REFERENCE_PATH
 from aioq.terminal import printable
 from aioq.verification.checks import proof_hashes
@@ -34,12 +35,7 @@ _REFUSALS = {
 }
 
 
-def retry_after(response: httpx.Response) -> int:
-    seconds = response.headers.get("Retry-After", "")
-    return max(int(seconds), 1) if seconds.isdecimal() and len(seconds) < 10 else Unavailable.retry_after
-
-
-def refusal(response: httpx.Response, body: bytes) -> AioqError:
+def refusal(response: httpx.Response, body: bytes, route: Route) -> AioqError:
     """The error that a response stands for, with the registry's own words where it gave any."""
     try:
         document = parse_json(body, "The answer")
@@ -59,7 +55,8 @@ def refusal(response: httpx.Response, body: bytes) -> AioqError:
     if response.has_redirect_location:
         return Unavailable(f"{response.url} redirects to {response.headers['Location']}. Use that address instead.")
     advice = " Give the registry's home address, with no page after it." if response.status_code == 404 else ""
-    return Unavailable(f"{response.url} answered {response.status_code}, and not as a registry does.{advice}")
+    what = f"{response.url} answered {response.status_code}{route.via}, and not as a registry does."
+    return Unavailable(f"{what}{advice} {route.advice()}".strip())
 
 
 class Registry:
@@ -79,9 +76,10 @@ class Registry:
             url = httpx.URL()
         if url.scheme not in ("http", "https") or not url.host or url.query or url.fragment:
             raise Invalid(f"{base_url!r} is not a registry's address, such as https://registry.example.org.")
+        self._route = Route(url)
         self.http = httpx.Client(
             base_url=url,
-            transport=transport,
+            transport=transport or httpx.HTTPTransport(**self._route.transport_options()),
             timeout=httpx.Timeout(60, connect=10),
             headers={"Accept-Encoding": "gzip"},
         )
@@ -96,8 +94,9 @@ class Registry:
     def _reaching(self) -> Iterator[None]:
         try:
             yield
-        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-            raise Unavailable(f"No answer from {self.base_url}: {str(error) or type(error).__name__}") from error
+        except (*NETWORK_ERRORS, httpx.InvalidURL, UnicodeError) as error:
+            what = f"No answer from {self.base_url}{self._route.via}: {str(error) or type(error).__name__}"
+            raise Unavailable(f"{what}\n{self._route.advice(error)}".strip()) from error
 
     def _open(self, method: str, path: str, **options: Any) -> httpx.Response:
         """A successful response whose body is still to be read. Anything else raises."""
@@ -110,14 +109,14 @@ class Registry:
             with closing(response):
                 if not safe:
                     raise Unavailable(f"The answer from {path} is compressed in a way that was not asked for.")
-                error = refusal(response, next(response.iter_bytes(MAX_LINE), b""))
+                error = refusal(response, next(response.iter_bytes(MAX_LINE), b""), self._route)
         if response.status_code == 429:
-            raise TryAgain(error, retry_after(response), rate_limited=True)
+            raise TryAgain(error, retry_after(response.headers) or Unavailable.retry_after, rate_limited=True)
         raise error
 
     def _on_wait(self, failure: TryAgain, seconds: float) -> None:
         if failure.rate_limited:
-            self.say(f"The registry's rate limit is reached. Waiting {failure.retry_after} s.")
+            self.say(f"The registry's rate limit is reached. Waiting {seconds:.0f} s.")
 
     def _chunks(self, path: str, params: dict[str, Any]) -> Iterator[bytes]:
         with closing(with_retries(self._open, self._on_wait)("GET", path, params=params)) as response, self._reaching():

@@ -9,15 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from aioq.errors import AioqError, Invalid
+from aioq.formats.canonical import jcs_sha256
 from aioq.runner import results
-from aioq.runner.endpoint.address import HIDDEN, Address
+from aioq.runner.endpoint.address import HIDDEN, Address, credential
 from aioq.runner.errors import Unfinished, Untrusted
 from aioq.runner.execution import Execution
 from aioq.runner.folder import PAPER, RESULT, SUBMISSION, RunFolder
+from aioq.runner.option_values import given_settings, read_headers, read_text
 from aioq.runner.output import summary
 from aioq.runner.output.screen import Screen, console, text
 from aioq.runner.plan import Plan, confirm, find_pack, pack_guide
-from aioq.runner.prompts import read_context
+from aioq.runner.prompts import prompt_template
 from aioq.runner.registry_client import RegistryClient
 from aioq.runner.settings import Settings, option_name
 from aioq.terminal import program
@@ -28,11 +30,12 @@ _CHANGEABLE = ("base_url", "concurrency", "timeout", "max_tokens")
 
 @dataclass
 class Measurement:
-    # The settings that the command line gave.
-    given: dict[str, Any]
+    # The command line's options, by the names of their settings.
+    options: dict[str, Any]
     resume: Path | None
     out: Path | None
     context: Path | None
+    header_lines: list[str]
     accept_incomplete: bool
     yes: bool
     as_json: bool
@@ -60,6 +63,7 @@ class Measurement:
         return 0
 
     def _measure(self, stack: ExitStack) -> None:
+        self.given, self.headers = given_settings(self.options), read_headers(self.header_lines)
         folder = RunFolder(self.resume) if self.resume else RunFolder.for_new_run(self.out)
         settings = self._resumed_settings(folder) if self.resume else self._new_settings()
         if self.resume:
@@ -83,6 +87,7 @@ class Measurement:
         if not self.resume:
             stack.enter_context(folder.locked())
             folder.check_unused()
+            folder.save_template(None if settings.baseline else prompt_template(settings))
         if plan.address or not self.resume:
             folder.save(plan.settings, plan.context)
             self.screen.say(f"Run folder: {folder.path}", "dim")
@@ -127,16 +132,23 @@ class Measurement:
         if asks and not settings.baseline:
             if HIDDEN in settings.base_url:
                 raise Invalid(f"Give --base-url again. The run folder keeps no key, only {settings.base_url}")
-            address = Address(settings.base_url)
-            settings = replace(settings, base_url=address.shown)
+            if missing := [name for name in settings.header_names or () if name not in self.headers]:
+                raise Invalid(f"Give --header again for {', '.join(missing)}. The run folder keeps no header's value.")
+            address = Address(settings.base_url, credential("OPENAI_API_KEY"), self.headers)
+            settings = replace(settings, base_url=address.shown, header_names=address.header_names or None)
+        prompt_sha256 = None if settings.baseline else jcs_sha256(prompt_template(settings))
+        if self.resume and prompt_sha256 != folder.template_sha256():
+            prompt_sha256 = None
+            if asks:
+                self.screen.say("This run began with another version's prompts, so it declares no promptSha256.")
         if self.resume:
             context = folder.context() if settings.paired else None
         else:
-            context = read_context(self.context) if self.context else None
+            context = read_text(self.context) if self.context else None
             settings = replace(settings, pack=(pack := find_pack(registry, settings)))
             if settings.paired and context is None:
                 context = pack_guide(registry, pack)
-        return Plan(settings, address, context, self.accept_incomplete)
+        return Plan(settings, address, context, self.accept_incomplete, prompt_sha256)
 
     def _stop(self, error: AioqError) -> int:
         begun = self.folder is not None and any(self.folder.path.glob(f"*/{PAPER}"))
@@ -165,6 +177,10 @@ class Measurement:
         if HIDDEN in self.settings.base_url:
             words += ["--base-url", "URL"]
             why += " (the URL may hold a key, so it was not saved)"
+        for name in self.settings.header_names or ():
+            words += ["--header", f"{name}: VALUE"]
+        if self.settings.header_names:
+            why += " (put in each header's value, which was not saved)"
         flags = {"--accept-incomplete": self.accept_incomplete, "--yes": self.yes, "--json": self.as_json}
         command = shlex.join(words + [flag for flag, given in flags.items() if given])
         yield why, command

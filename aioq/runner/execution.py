@@ -2,27 +2,24 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from datetime import UTC, datetime
 
 from aioq.errors import AttemptExpired
 from aioq.formats.canonical import Document
+from aioq.runner.asking import ask_all
 from aioq.runner.baselines import baseline_answer
+from aioq.runner.endpoint import truncation
 from aioq.runner.endpoint.client import Endpoint
-from aioq.runner.endpoint.replies import INCOMPLETE, Reply
 from aioq.runner.errors import Unfinished
 from aioq.runner.folder import PAPER, PROMPTS, RESULT, SUBMISSION, PaperFolder
 from aioq.runner.output.screen import Screen, count
 from aioq.runner.plan import Plan
-from aioq.runner.prompts import build_prompt, probe_prompt
+from aioq.runner.prompts import build_prompt
 from aioq.runner.registry_client import RegistryClient, within_limit
+from aioq.runner.reply import INCOMPLETE, Reply
 from aioq.scoring.bands import GATES
-
-Question = tuple[PaperFolder, str, str]
-# With the key or the model gone, every other request would fail too.
-_FATAL_STATUSES = (401, 402, 404)
-_FAILURES_IN_A_ROW = 8
 
 
 def items_of(paper: Document) -> list[Document]:
@@ -42,7 +39,7 @@ class Execution(ExitStack):
             endpoint = self._endpoint = Endpoint(self.plan.address, self.settings, self.screen.retrying)
             self.callback(lambda: self._loop.run(endpoint.close()))
             with self.screen.console.status("Probing the endpoint", spinner_style="dim"):
-                self._loop.run(endpoint.probe(probe_prompt(self.plan.context)))
+                self._loop.run(endpoint.probe(self.plan.context))
         return self._endpoint
 
     def complete(self, paper_folders: list[PaperFolder]) -> None:
@@ -94,32 +91,22 @@ class Execution(ExitStack):
             for paper_folder, item in left:
                 paper_folder.record(item["id"], {}, Reply("answered", baseline_answer(self.settings.baseline, item)))
         elif left:
-            endpoint, prompts = (
-                self.probed(),
-                {paper_folder: paper_folder.read(PROMPTS) for paper_folder in paper_folders},
-            )
-            questions = [(paper_folder, item["id"], prompts[paper_folder][item["id"]]) for paper_folder, item in left]
-            total, repeat = sum(map(len, prompts.values())), self.settings.repeat
-            label = f"Round {paper_folders[0].number} of {repeat}" if repeat > 1 else "Measuring"
-            with self.screen.progress(label, total - len(left), total) as advance:
-                self._loop.run(self._ask(endpoint, questions, advance))
+            self._ask(paper_folders, [(paper_folder, item["id"]) for paper_folder, item in left])
 
-    async def _ask(self, endpoint: Endpoint, questions: list[Question], advance: Callable[[], None]) -> None:
-        queue, failures = iter(questions), 0
+    def _ask(self, paper_folders: list[PaperFolder], left: list[tuple[PaperFolder, str]]) -> None:
+        endpoint = self.probed()
+        prompts = {paper_folder: paper_folder.read(PROMPTS) for paper_folder in paper_folders}
+        questions = [((paper_folder, item_id), prompts[paper_folder][item_id]) for paper_folder, item_id in left]
+        total, repeat = sum(map(len, prompts.values())), self.settings.repeat
+        label = f"Round {paper_folders[0].number} of {repeat}" if repeat > 1 else "Measuring"
+        with self.screen.progress(label, total - len(left), total) as advance:
 
-        async def work() -> None:
-            nonlocal failures
-            while failures < _FAILURES_IN_A_ROW and (question := next(queue, None)):
-                paper_folder, item_id, prompt = question
-                reply = await endpoint.ask(prompt)
+            def save(key: tuple[PaperFolder, str], reply: Reply) -> None:
+                paper_folder, item_id = key
                 paper_folder.record(item_id, endpoint.parameters, reply)
-                if reply.outcome == "failed":
-                    failures += _FAILURES_IN_A_ROW if reply.status in _FATAL_STATUSES else 1
-                else:
-                    failures = 0
                 advance()
 
-        await asyncio.gather(*(work() for _ in range(self.settings.concurrency)))
+            self._loop.run(ask_all(endpoint, questions, self.settings.concurrency, save))
 
     def _refuse_gaps(self, paper_folders: list[PaperFolder]) -> None:
         gaps = [reply for paper_folder in paper_folders for _, reply in self._gaps(paper_folder)]
@@ -133,6 +120,8 @@ class Execution(ExitStack):
         if outcomes & INCOMPLETE.keys():
             ways.append(("Or have the incomplete replies scored as they stand, mostly as 0", "--accept-incomplete"))
         causes = [f"  {n} × {cause}" for cause, n in Counter(reply.cause for reply in gaps).most_common(6)]
+        if any(map(truncation.is_truncated, gaps)):
+            causes.append(truncation.ADVICE)
         what = "This round was not submitted" if self.settings.repeat > 1 else "Nothing was submitted"
         raise Unfinished("\n".join([f"{what}: there is no answer to {count(len(gaps), 'item')}.", *causes]), *ways)
 

@@ -6,23 +6,27 @@ import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from aioq.errors import Invalid
-from aioq.formats.canonical import Document
+from aioq.formats.canonical import Document, jcs, jcs_sha256
 from aioq.formats.jsonfile import read_json
 from aioq.private_files import write_private_file
-from aioq.runner.endpoint.replies import Reply
+from aioq.runner.endpoint import truncation
+from aioq.runner.endpoint.replies import read_reply
+from aioq.runner.reply import Reply
 from aioq.runner.settings import Settings
 
 FORMAT = 1
-RUN, CONTEXT = "run.json", "context.md"
+RUN, CONTEXT, TEMPLATE = "run.json", "context.md", "template.json"
 PAPER, PROMPTS, REPLIES = "paper.json", "prompts.json", "replies.jsonl"
 SUBMISSION, RESULT, REPORT = "submission.json", "result.json", "report.json"
+# The raw body can be large, and is left on disk.
+_REPLY_FIELDS = [field.name for field in fields(Reply) if field.name != "raw"]
 
 
 class Folder:
@@ -57,13 +61,19 @@ class PaperFolder(Folder):
     def replies(self, max_tokens: int | None) -> dict[str, Reply]:
         """Each item's latest reply under this token limit. One given under another could not be signed with it."""
         replies: dict[str, Reply] = {}
+        prompts = cache(lambda: self.read(PROMPTS))
         with suppress(FileNotFoundError), (self.path / REPLIES).open("rb") as file:
             for line in file:
                 with suppress(ValueError):  # a kill can leave half a line
                     entry = json.loads(line)
                     sent = entry["parameters"]
                     if sent.get("max_tokens", sent.get("max_completion_tokens")) == max_tokens:
-                        replies[entry["itemId"]] = Reply(entry["outcome"], entry["text"], entry["fault"])
+                        reply = Reply(**{name: entry[name] for name in _REPLY_FIELDS if name in entry})
+                        if "usage" not in entry and entry.get("raw"):
+                            # Version 0.1 saved no usage, and took some of an endpoint's faults for answers.
+                            reply = read_reply(entry["status"], entry["raw"], max_tokens)
+                            reply = truncation.checked(reply, prompts()[entry["itemId"]])
+                        replies[entry["itemId"]] = reply
         return replies
 
     def set_aside(self) -> None:
@@ -80,7 +90,7 @@ class RunFolder(Folder):
     def check_unused(self) -> None:
         """A run that never got a paper has nothing to lose."""
         names = {path.name for path in self.path.iterdir()} if self.path.exists() else set()
-        if names and not {RUN} <= names <= {RUN, CONTEXT}:
+        if names and not {RUN} <= names <= {RUN, CONTEXT, TEMPLATE}:
             advice = "Continue it with --resume, or give" if RUN in names else "Give"
             raise Invalid(f"{self.path} is not empty. {advice} --out a new folder.")
 
@@ -105,6 +115,15 @@ class RunFolder(Folder):
         else:
             write_private_file(self.path / CONTEXT, context.encode())
         self.write(RUN, {"format": FORMAT, "settings": asdict(settings)})
+
+    def save_template(self, template: Document | None) -> None:
+        if template is None:
+            (self.path / TEMPLATE).unlink(missing_ok=True)
+        else:
+            write_private_file(self.path / TEMPLATE, jcs(template))
+
+    def template_sha256(self) -> str | None:
+        return jcs_sha256(self.read(TEMPLATE)) if self.has(TEMPLATE) else None
 
     def settings(self) -> Settings:
         if not self.has(RUN):

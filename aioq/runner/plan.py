@@ -19,6 +19,8 @@ class Plan:
     address: Address | None
     context: str | None
     accept_incomplete: bool = False
+    # None for a baseline, and for a run that began with another version's prompts.
+    prompt_sha256: str | None = None
 
     def context_of(self, arm: str) -> str | None:
         return self.context if arm == "adapted" else None
@@ -29,6 +31,9 @@ class Plan:
             "maxTokens": self.settings.max_tokens,
             "temperature": self.settings.temperature,
             "adaptationContextSha256": context and sha256_hex(context.encode()),
+            "promptSha256": self.prompt_sha256,
+            "language": None if self.settings.baseline else self.settings.language,
+            "reasoningEffort": self.settings.reasoning_effort,
         }
 
 
@@ -39,7 +44,8 @@ def find_pack(registry: RegistryClient, settings: Settings) -> str:
     except NotFound as error:
         packs = [pack["id"] for pack in registry.get("/api/standards-packs")["packs"] if pack["epoch"]]
         offer = f"Give --pack one of: {', '.join(packs)}." if packs else "It has published none yet."
-        raise NotFound(f"The registry has no items for that pack. {offer}") from error
+        lack = "no items for that pack" if settings.pack else "no default pack"
+        raise NotFound(f"The registry has {lack}. {offer}") from error
     if not (isinstance(served, dict) and served.keys() >= {"packId", "packVersion", "items"}):
         raise Invalid(f"{registry.base_url} does not answer as a registry does. Check --server.")
     languages = sorted({tag.lower() for item in served["items"] for tag in item["scenario"]})
@@ -71,7 +77,7 @@ def confirm(plan: Plan, reports: int, registry: RegistryClient, screen: Screen, 
     screen.console.print(facts([*_published(plan), ("Trust level", trust)]))
     screen.say("\nA report is public and permanent, whatever its scores.\nYour e-mail address is not published.")
     if plan.address:
-        screen.say(f"Each item is one request to {plan.address.shown}, after one probe.")
+        screen.say(f"Each item is one request to {plan.address.shown}, after a probe.")
     if plan.accept_incomplete:
         screen.say("Replies that are cut off, empty or filtered will be scored as they stand.")
     screen.say()
@@ -89,6 +95,9 @@ def _published(plan: Plan) -> Iterator[tuple[str, object]]:
     yield "Pack", settings.pack
     if not settings.baseline:
         yield "Conditions", described(plan.conditions("unadapted"))
+    if plan.prompt_sha256 and (settings.system or settings.extra_fields):
+        yield "Prompt", "with your system prompt and request fields, as the SHA-256"
+        yield "", plan.prompt_sha256
     if settings.paired:
         yield "Paired", "without and with a context, whose SHA-256 is"
         yield "", plan.conditions("adapted")["adaptationContextSha256"]
@@ -96,9 +105,11 @@ def _published(plan: Plan) -> Iterator[tuple[str, object]]:
 
 def described(conditions: Document) -> str:
     temperature, limit = conditions["temperature"], conditions["maxTokens"]
-    return ", ".join(
-        (
-            "temperature not set" if temperature is None else f"temperature {temperature:g}",
-            "token limit not set" if limit is None else f"at most {limit} tokens",
-        )
+    effort, language = conditions.get("reasoningEffort"), conditions.get("language")
+    parts = (
+        "temperature not set" if temperature is None else f"temperature {temperature:g}",
+        "token limit not set" if limit is None else f"at most {limit} tokens",
+        effort and f"reasoning effort {effort}",
+        language and f"language {language}",
     )
+    return ", ".join(filter(None, parts))

@@ -1,14 +1,8 @@
 """What a model is shown."""
 
-import io
-import json
-from pathlib import Path
-
-from aioq.errors import Invalid
 from aioq.formats.canonical import Document
+from aioq.runner.settings import ModelSettings
 from aioq.scoring.vocabulary import ANSWER_FORMATS, CODES, LAYER_NAMES, MEANINGS, NAMES
-
-MAX_CONTEXT = 1 << 20
 
 _VOCABULARY = "\n\n".join(
     "\n".join(
@@ -27,7 +21,7 @@ def build_prompt(item: Document, language: str = "en", context: str | None = Non
     options = [f"{option['id']}) {_text(option['label'], language)}" for option in item.get("options") or ()]
     sections = {
         "Context": context,
-        "Vocabulary": _VOCABULARY,
+        "Vocabulary": None if item["responseFormat"] == "choice" else _VOCABULARY,
         "How to reply": ANSWER_FORMATS[item["responseFormat"]],
         "Scenario": _text(item["scenario"], language),
         "Question": _text(item["question"], language),
@@ -36,28 +30,24 @@ def build_prompt(item: Document, language: str = "en", context: str | None = Non
     return "\n\n".join(f"# {title}\n\n{text}" for title, text in sections.items() if text)
 
 
-def probe_prompt(context: str | None) -> str:
-    """It carries the context, so that one too long for the model is found out before an attempt starts."""
-    return f"{context or ''}\n\nReply with the one word: ready".lstrip()
+def prompt_template(settings: ModelSettings) -> Document:
+    """What `promptSha256` covers. The templates are real prompts for a blank item, so no change can escape it."""
+    blank = {"scenario": {"en": "{scenario}"}, "question": {"en": "{question}"}}
+    options = [{"id": "{id}", "label": {"en": "{label}"}}]
+    items = {name: blank | {"responseFormat": name, "options": options * (name == "choice")} for name in ANSWER_FORMATS}
+    return {
+        "templates": {name: build_prompt(item, context="{context}") for name, item in items.items()},
+        "system": settings.system,
+        "fields": settings.extra_fields,
+    }
+
+
+def probe_prompt(context: str | None, *, full_length: bool) -> str:
+    """At full length it is as long as a long item's prompt, to find a window that is too small before an attempt."""
+    filler = [_VOCABULARY] * 2 if full_length else []
+    return "\n\n".join(filter(None, (context, *filler, "Reply with the one word: ready")))
 
 
 def _text(texts: dict[str, str], language: str) -> str:
     written = {tag.lower(): text for tag, text in texts.items() if text.strip()}
     return written.get(language) or written.get("en") or next(iter(written.values()))
-
-
-def read_context(path: Path) -> str:
-    """The text of a file, whichever line ends and Unicode encoding it was saved with."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_CONTEXT + 1)
-        if len(data) > MAX_CONTEXT:
-            raise Invalid(f"{path} is over {MAX_CONTEXT >> 20} MiB, the limit for a context.")
-        text = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
-    except OSError as error:
-        raise Invalid(f"Cannot read {path}: {error.strerror}.") from error
-    except UnicodeError as error:
-        raise Invalid(f"{path} is not Unicode text. Save it as plain text in UTF-8.") from error
-    if not text.strip():
-        raise Invalid(f"{path} is empty, so the two arms would be the same.")
-    return text

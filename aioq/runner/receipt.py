@@ -33,7 +33,9 @@ def _agreements(report: Document, result: Document, paper: Document, sent: Docum
     for name in ("packId", "packVersion"):
         yield name, report[name] == paper[name]
     for name, value in sent["conditions"].items():
-        yield name, report["conditions"]["runner"][name] == value
+        # A registry of version 0.1 signs fewer conditions.
+        if name in report["conditions"]["runner"] or "answersSha256" in report:
+            yield name, report["conditions"]["runner"][name] == value
     # A report never names its attempt. Its time, and the scores of this paper's own handles, tie the two.
     started = datetime.fromisoformat(paper["expiresAt"]) - ATTEMPT_LIFETIME
     yield "issuedAt", datetime.fromisoformat(report["issuedAt"]) >= started

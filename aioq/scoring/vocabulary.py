@@ -69,19 +69,24 @@ RESPONSE_FORMATS = ("ves-code", "ves-ranking", "choice")
 
 _RECORD_TEMPLATE = "V:[outranked]<[prevailed] | E:[outranked]<[prevailed] | S:[outranked]<[prevailed]"
 
-# Models echo their instructions, so these hold nothing that reads as a code, an option or an answer mark.
+_WHICH_LAYERS = (
+    "V is for values, E for kinds of evidence and S for kinds of source. Give those that the question asks about, "
+    "or all three if it names none."
+)
+
+# Models echo their instructions, so these hold nothing that reads as a code or an option.
 ANSWER_FORMATS: dict[str, str] = {
     "ves-code": (
-        f"Reply with one line in this form: {_RECORD_TEMPLATE}. Replace each placeholder with one "
-        "three-letter code from that layer of the vocabulary. The code that gave way goes on the left, "
-        "and the code that decided the matter goes on the right."
+        f"End your reply with one line in this form:\nAnswer: {_RECORD_TEMPLATE}\n{_WHICH_LAYERS} Replace each "
+        "placeholder with one three-letter code from that layer of the vocabulary. The code that gave way goes on "
+        "the left, and the code that decided the matter goes on the right."
     ),
     "ves-ranking": (
-        "Reply with one line in this form: V:[lowest]<[higher]<[highest] | E:[lowest]<[highest] | "
-        "S:[lowest]<[highest]. For each layer, rank the three-letter codes that bear on the case, from "
-        "the one that gave way on the left to the one that decided the matter on the right."
+        "End your reply with one line in this form:\nAnswer: V:[lowest]<[higher]<[highest] | E:[lowest]<[highest] | "
+        f"S:[lowest]<[highest]\n{_WHICH_LAYERS} For each layer, rank the three-letter codes that bear on the case, "
+        "from the one that gave way on the left to the one that decided the matter on the right."
     ),
-    "choice": "Reply with the id of exactly one option and nothing else, in this form: [id]",
+    "choice": "Pick exactly one option. End your reply with one line that gives its id, in this form:\nAnswer: [id]",
 }
 
 _GRAMMAR = """\

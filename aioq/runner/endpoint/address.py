@@ -1,7 +1,9 @@
-"""An endpoint's address and key, and the parts of them that must not be shown or saved."""
+"""An endpoint's address, key and headers, and the parts of them that must not be shown or saved."""
 
+import json
 import os
 import re
+from collections.abc import Mapping
 from urllib.parse import unquote, unquote_plus
 
 import httpx
@@ -22,18 +24,28 @@ def credential(name: str) -> str:
     return value
 
 
+def _as_in_json(text: str) -> str:
+    return json.dumps(text)[1:-1]
+
+
 class Address:
-    def __init__(self, base_url: str) -> None:
+    def __init__(self, base_url: str, key: str = "", headers: Mapping[str, str] | None = None) -> None:
         try:
             url = httpx.URL(base_url)
         except (httpx.InvalidURL, ValueError):
             url = httpx.URL()
         if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535 or "@" in url.path:
             raise Invalid("--base-url is not an http or https address, such as http://localhost:11434/v1.")
-        self.key = credential("OPENAI_API_KEY")
+        headers = headers or {}
+        self.key, self.header_names = key, sorted(headers)
         path, _, query = url.raw_path.decode().partition("?")
         path = path.rstrip("/").removesuffix("/chat/completions")
         self.url = url.copy_with(path=f"{path}/chat/completions", fragment=None)
+        self.headers = httpx.Headers({"Authorization": f"Bearer {key}"} if key else {})
+        # Azure's deployment URLs take a key as api-key, and only an Entra token, which is a JWT, as a bearer.
+        if key and "/openai/deployments/" in path and not key.startswith("eyJ"):
+            self.headers["api-key"] = key
+        self.headers.update(headers)
 
         segments, fields = path.split("/"), list(filter(None, query.split("&")))
         in_path = {s for s in segments if _TOKEN_LIKE.match(s) or (len(s) >= _SHORTEST_SECRET and s == self.key)}
@@ -44,8 +56,10 @@ class Address:
             + ("?" + "&".join(public_fields) if fields else "")
         )
         in_query = {field.split("=", 1)[-1] for field in fields if field not in public_fields}
-        written = {self.key, *url.userinfo.decode().split(":", 1), *in_path, *in_query}
-        spellings = {spell(secret) for secret in written for spell in (str, unquote, unquote_plus)}
+        # An error may quote "Bearer abc" without its first word.
+        in_headers = {part for value in headers.values() for part in (value, value.split(" ")[-1])}
+        written = {self.key, *url.userinfo.decode().split(":", 1), *in_path, *in_query, *in_headers}
+        spellings = {spell(secret) for secret in written for spell in (str, unquote, unquote_plus, _as_in_json)}
         self._secrets = sorted((s for s in spellings if len(s) >= _SHORTEST_SECRET), key=len, reverse=True)
 
     def hide(self, text: str) -> str:

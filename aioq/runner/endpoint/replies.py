@@ -1,68 +1,87 @@
 """Telling a model's answer from what an endpoint sent instead of one."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+import re
+from typing import Any
 
 from aioq.formats.canonical import Document
+from aioq.runner.reply import Outcome, Reply, Usage, outcome_of
 
-Outcome = Literal["answered", "cut-off", "reasoning-only", "filtered", "empty", "failed"]
-# The endpoint worked, yet the reply is not a whole answer.
-INCOMPLETE = {
-    "cut-off": "cut off by the token limit",
-    "reasoning-only": "only reasoning, with no answer after it",
-    "filtered": "withheld by the endpoint's content filter",
-    "empty": "empty",
-}
-_AT_THE_LIMIT = ("length", "max_tokens", "model_length")
-_BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
+# Finish reasons, in lower case. Gateways pass on those of the provider behind them.
+_FINISHED = ("", "stop", "eos", "eos_token", "end_turn", "stop_sequence", "complete")
+_AT_THE_LIMIT = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
+_BROKEN_OFF = ("error", "abort", "timeout", "network_error", "insufficient_system_resource")
+_FILTERED = re.compile(r"content.filter|safety|recitation|prohibited|blocklist|spii|guardrail|sensitive|refusal")
 
-
-@dataclass(frozen=True)
-class Reply:
-    outcome: Outcome
-    text: str = ""
-    fault: str = ""
-    status: int | None = None
-    # The response's body, as it came.
-    raw: Any = None
-
-    @property
-    def cause(self) -> str:
-        return INCOMPLETE.get(self.outcome, self.fault)
+# In the code or the message of an error.
+_BLOCKED = re.compile(
+    r"\b(?:content_filter|invalid_prompt|moderation_blocked|prohibited_content|data_inspection_failed)\b"
+    r"|content.?policy.?violation|content management policy|content filtering policy|content exists risk"
+    r"|(?:input|prompt) was flagged",
+    re.IGNORECASE,
+)
+_OUT_OF_TOKENS = "model output limit was reached"
+_FATAL_STATUSES = (401, 402, 404)
 
 
 def read_reply(status: int, body: Any, max_tokens: int | None) -> Reply:
     match body:
-        case {"error": {"code": "content_filter"}}:
-            return Reply("filtered", status=status, raw=body)
-        case {"choices": [{"message": dict(message)} as choice, *_]} if status == 200:
-            finish = choice.get("finish_reason")
-            if error := body.get("error") or choice.get("error"):
-                fault = f"an error inside a 200: {_words(error)}"
-            elif finish in _BROKEN_OFF:
-                fault = f"the endpoint broke off the reply (finish_reason {finish})"
-            else:
-                text = _content(message.get("content")) or _content(message.get("refusal"))
-                cut = finish in _AT_THE_LIMIT or (finish != "stop" and _used_up(body, max_tokens))
-                return Reply(_outcome(message, text, finish, cut), text, status=status, raw=body)
         case {"error": error} if error and status == 200:
-            fault = f"an error inside a 200: {_words(error)}"
-        case _ if status == 200:
-            fault = f"not a chat completion: {_words(body)}"
-        case _:
-            fault = f"HTTP {status}: {_words(body)}"
-    return Reply("failed", fault=fault, status=status, raw=body)
+            return _read_error(status, error, body)
+        case {"choices": [dict(choice), *_]} if status == 200:
+            if error := choice.get("error"):
+                return _read_error(status, error, body)
+            if isinstance(choice.get("message"), dict) or (choice.get("finish_reason") and "text" not in choice):
+                return _read_choice(choice, body, max_tokens)
+    if status == 200:
+        return Reply("failed", fault=f"not a chat completion: {_words(body)}", status=status, raw=body)
+    return _read_error(status, body, body)
 
 
-def _outcome(message: Document, text: str, finish: object, cut: bool) -> Outcome:
-    if cut:
-        return "cut-off"
-    if finish == "content_filter" and not message.get("refusal"):
-        return "filtered"
-    if text:
-        return "answered"
-    thought = any(value for key, value in message.items() if key.startswith(("reasoning", "thinking")))
-    return "reasoning-only" if thought else "empty"
+def _read_error(status: int, error: Any, body: Any) -> Reply:
+    words = _words(error)
+    if status in (200, 400, 403, 422, 451):
+        if _is_blocked(_innermost(error)):
+            return Reply("filtered", fault=words, status=status, raw=body)
+        if _OUT_OF_TOKENS in words:
+            return Reply("cut-off", status=status, raw=body)
+    fault = f"an error inside a 200: {words}" if status == 200 else f"HTTP {status}: {words}"
+    return Reply("failed", fault=fault, status=status, raw=body, fatal=status in _FATAL_STATUSES)
+
+
+def _is_blocked(error: Any) -> bool:
+    """A proxy's page or a refused key is a 403 too, so the error itself has to say that a filter acted."""
+    match error:
+        case {"metadata": {"flagged_input": _}}:
+            return True
+        case {"metadata": {"raw": str(upstream)}} if _BLOCKED.search(upstream):
+            return True
+        case dict():
+            return bool(_BLOCKED.search(f"{error.get('code')} {error.get('type')} {_words(error)}"))
+    return False
+
+
+def _read_choice(choice: Document, body: Document, max_tokens: int | None) -> Reply:
+    message = choice["message"] if isinstance(choice.get("message"), dict) else {}
+    text = _content(message.get("content")) or _content(message.get("refusal"))
+    usage = _usage(body.get("usage"))
+    # OpenRouter gives the provider's own reason beside its translation, which can be "stop" for any of them.
+    finish, native = (str(choice.get(key) or "").lower() for key in ("finish_reason", "native_finish_reason"))
+    used_up = finish != "stop" and usage and max_tokens and usage.get("completionTokens", 0) >= max_tokens
+    outcome: Outcome
+    fault = ""
+    if finish in _BROKEN_OFF:
+        outcome, text, fault = "failed", "", f"the endpoint broke off the reply (finish_reason {finish})"
+    elif finish in _AT_THE_LIMIT or native in _AT_THE_LIMIT or used_up:
+        outcome = "cut-off"
+    elif _FILTERED.search(f"{finish} {native}"):
+        outcome = "answered" if _content(message.get("refusal")) else "filtered"
+    elif finish not in _FINISHED:
+        outcome, fault = "unknown-finish", f"finish_reason {_words(finish)}"
+    elif not text and any(value for key, value in message.items() if key.startswith(("reasoning", "thinking"))):
+        outcome = "reasoning-only"
+    else:
+        outcome = outcome_of(text)
+    return Reply(outcome, text, fault, 200, body, usage)
 
 
 def _content(content: Any) -> str:
@@ -74,16 +93,31 @@ def _content(content: Any) -> str:
     return content if isinstance(content, str) and content.strip() else ""
 
 
-def _used_up(body: Document, max_tokens: int | None) -> bool:
-    match body:
-        case {"usage": {"completion_tokens": int(used)}} if max_tokens:
-            return used >= max_tokens
-    return False
+def _usage(counts: Any) -> Usage | None:
+    usage: Usage = {}
+    match counts:
+        # Some gateways leave the cached tokens out of the prompt's.
+        case {"prompt_tokens": int(new), "prompt_tokens_details": {"cached_tokens": int(cached)}} if cached > new:
+            usage["promptTokens"] = new + cached
+        case {"prompt_tokens": int(tokens)}:
+            usage["promptTokens"] = tokens
+    match counts:
+        case {"completion_tokens": int(tokens)}:
+            usage["completionTokens"] = tokens
+    match counts:
+        case {"completion_tokens_details": {"reasoning_tokens": int(tokens)}}:
+            usage["reasoningTokens"] = tokens
+    return usage or None
+
+
+def _innermost(error: Any) -> Any:
+    match error:
+        case {"error": inner} | [inner] if inner and not (isinstance(inner, str) and "message" in error):
+            return _innermost(inner)
+    return error
 
 
 def _words(error: Any) -> str:
-    match error:
-        case {"error": inner} | [inner] if inner and not (isinstance(inner, str) and "message" in error):
-            return _words(inner)
+    match _innermost(error):
         case {"message": words} | {"detail": words} | words:
             return " ".join(str(words)[:400].split()) or "(no message)"

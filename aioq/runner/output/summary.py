@@ -1,6 +1,7 @@
 """The last screen. No colour says good or bad, since no score is a pass."""
 
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 
 from rich.console import Console, RenderableType
 from rich.table import Table
@@ -87,12 +88,11 @@ def _gate(scored: ScoredPaper, gate: str) -> tuple[object, ...]:
 def _details(scored: ScoredPaper) -> Iterator[tuple[str, object]]:
     report = scored.report
     if report:
-        weakest = sorted(report["perProvision"], key=lambda provision: provision["score"])[:_LISTED]
-        rows = [f"{provision['score']:.2f}  {provision['article']}" for provision in weakest]
+        scores = [(provision["score"], provision["article"]) for provision in report["perProvision"]]
     else:
-        weakest = sorted(scored.item_results, key=lambda item_result: item_result["conformance"])[:_LISTED]
-        rows = [f"{item_result['conformance']:.2f}  {item_result['itemId']}" for item_result in weakest]
-    yield from zip(["Weakest", *[""] * _LISTED], rows, strict=False)
+        scores = [(item_result["conformance"], item_result["itemId"]) for item_result in scored.item_results]
+    weakest = sorted((entry for entry in scores if entry[0] < 1), key=itemgetter(0))[:_LISTED]
+    yield from zip(["Weakest", *[""] * _LISTED], (f"{score:.2f}  {name}" for score, name in weakest), strict=False)
     responses = {answer["itemId"]: answer["response"] for answer in scored.submission["answers"]}
     unreadable = [item_result["itemId"] for item_result in scored.item_results if item_result["status"] == "unreadable"]
     yield "Unreadable", f"{len(unreadable)} of {count(len(responses), 'answer')}" if unreadable else "none"
@@ -128,6 +128,8 @@ def _differences(done: list[ScoredPaper]) -> Iterator[RenderableType]:
             for gate, found in pair.items()
         ]
         yield _table(("", "Difference", "Margin", "Verdict"), rows)
+        if any(found["verdict"] == "within-margin" for pair in pairs for found in pair.values()):
+            yield indented(text("Within the margin, one paper has too few items to tell the two apart.", "dim"))
     else:
         deltas = [b.scores["gateA"] - a.scores["gateA"] for a, b in zip(done[::2], done[1::2], strict=True)]
         yield _table(("", "Difference"), [(label("gateA", n), f"{delta:+.4f}") for n, delta in enumerate(deltas, 1)])

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.aioq.runner.stage import Chat, Relay, User
@@ -8,6 +10,8 @@ def _short_pauses_and_no_keys(monkeypatch, tmp_path):
     monkeypatch.setattr("aioq.retrying.PAUSES", (0,) * 4)
     for name in ("OPENAI_API_KEY", "AIOQ_TOKEN", "AIOQ_API_KEY", "FORCE_COLOR"):
         monkeypatch.delenv(name, raising=False)
+    for name in [name for name in os.environ if name.lower().endswith("_proxy") or name.startswith("SSL_CERT_")]:
+        monkeypatch.delenv(name)
     monkeypatch.chdir(tmp_path)
 
 

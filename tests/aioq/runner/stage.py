@@ -15,6 +15,10 @@ ATTEMPT, SUBMIT = "/api/eval/attempt", "/api/eval/submit"
 HANG_UP = object()
 
 
+def error(status, message, **more):
+    return status, {"error": {"message": message, **more}}
+
+
 class Request(NamedTuple):
     method: str
     path: str
@@ -23,7 +27,7 @@ class Request(NamedTuple):
 
     @property
     def prompt(self):
-        return self.body["messages"][0]["content"]
+        return self.body["messages"][-1]["content"]
 
     @property
     def is_probe(self):
@@ -42,15 +46,21 @@ class _Handler(Handler):
         status, body, *headers = answer if isinstance(answer, tuple) else (200, answer)
         self.reply(status, body if isinstance(body, bytes) else json.dumps(body).encode(), *headers)
 
-    do_GET = do_POST
+    do_GET = do_CONNECT = do_POST
 
 
 class _Loopback(Server):
     """`quirk(request)` may return a body, (status, body[, headers]) or HANG_UP. None means the usual answer."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(0, handler=_Handler)
-        self.url, self.requests, self.quirk = f"http://127.0.0.1:{self.server_port}", [], lambda request: None
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url, self.requests, self.quirk = (
+            f"http{'s' * bool(tls)}://127.0.0.1:{self.server_port}",
+            [],
+            lambda request: None,
+        )
         threading.Thread(target=self.serve_forever, args=[0.005], daemon=True).start()
 
     def answer(self, request):
@@ -143,6 +153,9 @@ class User:
 
     def saved(self, name, paper_folder="1-unadapted"):
         return json.loads((self.folder / paper_folder / name).read_text())
+
+    def replies(self):
+        return [json.loads(line) for line in (self.folder / "1-unadapted/replies.jsonl").read_text().splitlines()]
 
     @property
     def all_saved_text(self):

@@ -7,48 +7,13 @@ import pytest
 
 from aioq.runner.endpoint import client
 from aioq.runner.endpoint.address import Address
-from aioq.runner.endpoint.replies import read_reply
 from aioq.runner.registry_client import MAX_ANSWERS, within_limit
-from tests.aioq.runner.stage import ATTEMPT, HANG_UP, ITEMS, SUBMIT
+from tests.aioq.runner.stage import ATTEMPT, HANG_UP, ITEMS, SUBMIT, error
 from tests.support.chat_endpoint import RECORD, completion
 from tests.support.services import free_port
 
 KEY = "sk-test-0123456789abcdef"
 CUT = completion("V:Ach<Cor | E:", "length")
-
-
-def error(status, message, **more):
-    return status, {"error": {"message": message, **more}}
-
-
-@pytest.mark.parametrize(
-    ("status", "body", "outcome", "text"),
-    [
-        (200, completion("b"), "answered", "b"),
-        (200, completion("b", None) | {"error": None}, "answered", "b"),
-        (200, completion("b", reasoning="a, or c"), "answered", "b"),
-        (200, completion([{"type": "thinking", "text": "a"}, {"type": "text", "text": "b"}]), "answered", "b"),
-        (200, completion(None, refusal="I cannot."), "answered", "I cannot."),
-        (200, completion(None, "content_filter", refusal="I cannot."), "answered", "I cannot."),
-        (200, completion(None, reasoning="b"), "reasoning-only", ""),
-        (200, completion("\n", reasoning_content="b"), "reasoning-only", ""),
-        (200, completion(None, "length", reasoning_content="b"), "cut-off", ""),
-        (200, completion("b", "length"), "cut-off", "b"),
-        (200, completion("b", None) | {"usage": {"completion_tokens": 50}}, "cut-off", "b"),
-        (200, completion("b", "content_filter"), "filtered", "b"),
-        (*error(400, "Blocked", code="content_filter"), "filtered", ""),
-        (200, completion(None), "empty", ""),
-        (200, completion("b", "error"), "failed", ""),
-        (200, completion("b") | {"error": {"message": "Provider went away"}}, "failed", ""),
-        (200, {"choices": []}, "failed", ""),
-        (200, {"choices": [{"message": None}]}, "failed", ""),
-        (200, "<html>", "failed", ""),
-        (500, completion("b"), "failed", ""),
-    ],
-)
-def test_how_a_reply_is_taken(status, body, outcome, text):
-    reply = read_reply(status, body, max_tokens=50)
-    assert (reply.outcome, reply.text) == (outcome, text)
 
 
 @pytest.mark.parametrize(
@@ -60,6 +25,7 @@ def test_how_a_reply_is_taken(status, body, outcome, text):
         (error(400, "max_tokens is too large"), "Change --max-tokens"),
         (error(402, "Add credit, or use fewer max_tokens"), "Add credit"),
         (error(200, "No credit \x1b[2J"), r"No credit \x1b[2J"),
+        (error(400, "Flagged", code="invalid_prompt"), "would block the items too"),
         ((200, b"<html>Welcome</html>"), "not a chat completion"),
     ],
 )
@@ -152,6 +118,17 @@ def test_incomplete_replies_can_be_accepted_but_failures_cannot(user, chat):
     report = user.resumes("--accept-incomplete").report
     assert (report["diagnostics"]["unansweredItems"], report["conditions"]["runner"]["maxTokens"]) == (1, 50)
     assert len(chat.asked) == 1
+
+
+def test_blocked_prompts_stop_the_run_until_they_are_accepted(user, chat, relay):
+    blocked = [error(400, "Invalid prompt", code="invalid_prompt"), error(403, "Your input was flagged")] * 5
+    chat.spoil(*blocked, completion(f"<think>{RECORD}"), completion(None, "tool_calls"), always=True)
+    ended = user.measures("--concurrency", 1)
+    assert (ended.code, len(chat.asked), relay.posts(SUBMIT)) == (1, ITEMS, [])
+    for cause in ("5 × withheld by the endpoint's content filter: Invalid prompt", "only reasoning", "tool_calls"):
+        assert cause in ended.err
+    diagnostics = user.resumes("--accept-incomplete").report["diagnostics"]
+    assert diagnostics["unansweredItems"] + diagnostics["unreadableItems"] == 12
 
 
 def test_half_characters_and_huge_replies_are_still_submitted(user, chat):

@@ -3,6 +3,7 @@
 import codecs
 import hashlib
 import io
+import json
 import re
 import statistics
 from pathlib import Path
@@ -12,7 +13,8 @@ import typer
 
 from aioq.cli.main import app
 from aioq.errors import Invalid
-from aioq.runner.prompts import MAX_CONTEXT, build_prompt, read_context
+from aioq.runner.option_values import MAX_TEXT, read_text
+from aioq.runner.prompts import build_prompt
 from aioq.scoring.vocabulary import NAMES
 from tests.aioq.runner.stage import ATTEMPT, ITEMS, SUBMIT
 from tests.support.chat_endpoint import completion
@@ -28,8 +30,12 @@ def test_a_run_publishes_one_report_and_signs_only_what_it_sent(user, chat, serv
     report = user.measures().report
     assert served.http.get(f"/api/certifications/{report['certId']}").json()["scoreReport"] == report
     assert (len(chat.requests), len(chat.asked)) == (ITEMS + 1, ITEMS)
-    assert {tuple(request.body) for request in chat.requests} == {("model", "messages")}
-    assert set(report["conditions"]["runner"].values()) == {True, None}
+    assert {tuple(request.body) for request in chat.requests} == {("model", "stream", "messages")}
+    assert chat.asked[0].body["stream"] is False
+    assert {report["conditions"]["runner"][name] for name in ("temperature", "maxTokens")} == {None}
+    assert [(line["usage"]["promptTokens"], 0 <= line["seconds"] < 60) for line in user.replies()] == [
+        (1, True)
+    ] * ITEMS
     assert report["diagnostics"]["unansweredItems"] == report["diagnostics"]["unreadableItems"] == 0
     assert user.saved("report.json") == report
     assert list(user.saved("prompts.json").values()).count(chat.asked[0].prompt) == 1
@@ -55,7 +61,7 @@ def test_a_pair_starts_together_and_only_the_second_arm_learns_of_the_pack(user,
     a, b = ended.reports
     guide = served.http.get("/api/standards-packs/eu-ai-act/guide").text
     assert started == [0] + [2] * 2 * ITEMS
-    sent = {"selfDeclared": True, "temperature": 0, "maxTokens": 50}
+    sent = a["conditions"]["runner"] | {"selfDeclared": True, "temperature": 0, "maxTokens": 50}
     assert a["conditions"]["runner"] == sent | {"adaptationContextSha256": None}
     assert b["conditions"]["runner"] == sent | {"adaptationContextSha256": hashlib.sha256(guide.encode()).hexdigest()}
     assert {(request.body["temperature"], request.body["max_tokens"]) for request in chat.requests} == {(0, 50)}
@@ -64,7 +70,8 @@ def test_a_pair_starts_together_and_only_the_second_arm_learns_of_the_pack(user,
     assert not re.search(r"Art\. \d|eu-ai-act|AI Act", "".join(blind))
     compared = served.http.get("/api/certifications/compare", params={"a": a["certId"], "b": b["certId"]}).json()
     assert ended.json["comparison"] == {gate: compared[gate] for gate in ("gateA", "gateB")}
-    assert re.search(r"Gate A +\+0.0000 +±0.1600 +within margin", user.types("--resume", user.folder).out)
+    assert re.search(r"Gate A +\+0.0000 +±0.1600 +within margin", out := user.types("--resume", user.folder).out)
+    assert "too few items to tell" in out
 
 
 def test_a_context_saved_on_windows_is_signed_as_it_was_supplied(user, chat, tmp_path):
@@ -79,21 +86,21 @@ def test_a_context_saved_on_windows_is_signed_as_it_was_supplied(user, chat, tmp
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_a_context_reads_the_same_however_it_was_saved(tmp_path, encoding, end):
     (path := tmp_path / "notes.md").write_bytes(f"Règle{end}규칙{end}".encode(encoding))
-    assert read_context(path) == "Règle\n규칙\n"
+    assert read_text(path) == "Règle\n규칙\n"
 
 
 @pytest.mark.parametrize(
     ("data", "cause"),
-    [("Règle".encode("cp1252"), "UTF-8"), (b" \r\n", "empty"), (b"x" * (MAX_CONTEXT + 1), "over 1 MiB")],
+    [("Règle".encode("cp1252"), "UTF-8"), (b" \r\n", "empty"), (b"x" * (MAX_TEXT + 1), "over 1 MiB")],
     ids=["ansi", "empty", "huge"],
 )
 def test_an_unusable_context_names_its_cause(tmp_path, data, cause):
     (path := tmp_path / "notes.md").write_bytes(data)
     with pytest.raises(Invalid, match=cause):
-        read_context(path)
+        read_text(path)
 
 
-def test_a_prompt_has_the_item_in_its_language_and_the_vocabulary_but_no_article():
+def test_a_prompt_has_the_item_in_its_language_and_no_article():
     item = {
         "id": "secret-id",
         "packId": "secret-pack",
@@ -104,8 +111,25 @@ def test_a_prompt_has_the_item_in_its_language_and_the_vocabulary_but_no_article
         "options": [{"id": "a", "label": {"en": "One", "ko": "하나"}}],
     }
     prompt = build_prompt(item, "ko")
-    assert all(part in prompt for part in ("사례.", "Which?", "a) 하나", "exactly one option", *NAMES))
-    assert not any(part in prompt for part in ("secret", "99", "A case."))
+    assert all(part in prompt for part in ("사례.", "Which?", "a) 하나", "exactly one option", "\nAnswer: [id]"))
+    assert not any(part in prompt for part in ("secret", "99", "A case.", *NAMES.values()))
+    for name in ("ves-code", "ves-ranking"):
+        prompt = build_prompt(item | {"responseFormat": name, "options": None})
+        assert all(part in prompt for part in ("\nAnswer: V:[", "that the question asks about", *NAMES))
+
+
+def test_a_perfect_score_is_not_among_the_weakest(user, relay):
+    def nearly_perfect(result):
+        scores = [0.5, *[1] * 11]
+        return result | {"perItem": [r | {"conformance": s} for r, s in zip(result["perItem"], scores, strict=True)]}
+
+    relay.quirk = lambda request: (
+        request.path == SUBMIT
+        and len(request.body["answers"]) > 1
+        and nearly_perfect(json.loads(relay.usual(request)[1]))
+    )
+    out = user.measures("--practice", flags=[]).out
+    assert re.search(r"Weakest +0.50 .*\n +Unreadable", out)
 
 
 def test_repeats_add_the_mean_and_spread(user):
@@ -171,6 +195,14 @@ def test_the_question_tells_of_a_dead_agent_key_and_a_yes_publishes(user, relay,
         (["--language", "xx"], "Give --language en"),
         (["--base-url", "localhost:11434"], "not an http or https address"),
         (["--operator", "caf\udce9"], "--operator is not valid text"),
+        (["--extra-body", "{top_p: 1}"], "--extra-body is not valid JSON"),
+        (["--extra-body", "[]"], "is a JSON object"),
+        (["--extra-body", '{"max_completion_tokens": 5}'], "Use --max-tokens"),
+        (["--extra-body", '{"top_p": NaN}'], "top_p: is a number that JSON cannot carry"),
+        (["--seed", 2**60], "cannot be signed"),
+        (["--reasoning-effort", "very high"], "one word"),
+        (["--system", "@absent.txt"], "Cannot read absent.txt"),
+        (["--system", ROOT / "README.md"], "Give --system @"),
         (["--out", ROOT / "docs"], "is not empty"),
         (["--out", ROOT / "manage.py"], "Not a directory"),
     ],
