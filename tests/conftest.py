@@ -84,9 +84,9 @@ def standards():
 
 
 @pytest.fixture(scope="session")
-def served(tmp_path_factory):
+def live_site(tmp_path_factory):
     """A real `serve` on the embedded database, with the starter pack, shared by the whole run."""
-    with Site(tmp_path_factory.mktemp("served"), AIOQ_RATE_LIMIT="100000/10m") as site:
+    with Site(tmp_path_factory.mktemp("live-site"), AIOQ_RATE_LIMIT="100000/10m") as site:
         yield site
 
 
@@ -103,3 +103,8 @@ def moderator(api):
 @pytest.fixture
 def superuser(api):
     return Staff(User.objects.create_superuser("root@example.org"))
+
+
+@pytest.fixture(scope="session")
+def served(live_site):
+    return live_site

@@ -33,20 +33,20 @@ async def measure(client):
     assert not (await client.call_tool("get_standards_pack", {"packId": "eu-ai-act"})).is_error
 
 
-def test_the_official_client_measures_on_the_newest_protocol(served):
+def test_the_official_client_measures_on_the_newest_protocol(live_site):
     async def run():
-        async with Client(f"{served.url}/mcp") as client:
+        async with Client(f"{live_site.url}/mcp") as client:
             assert client.protocol_version == types.LATEST_PROTOCOL_VERSION
             await measure(client)
 
     asyncio.run(run())
 
 
-def test_the_official_client_measures_on_2025_06_18(served, monkeypatch):
+def test_the_official_client_measures_on_2025_06_18(live_site, monkeypatch):
     monkeypatch.setattr("mcp.client.session.LATEST_HANDSHAKE_VERSION", "2025-06-18")
 
     async def run():
-        async with streamable_http_client(f"{served.url}/mcp") as streams, ClientSession(*streams) as session:
+        async with streamable_http_client(f"{live_site.url}/mcp") as streams, ClientSession(*streams) as session:
             assert (await session.initialize()).protocol_version == "2025-06-18"
             await measure(session)
 
@@ -122,12 +122,12 @@ def test_the_transport_refuses_other_origins_streams_and_large_bodies(api):
     assert "error" in rpc(api, "tools/call", {"name": "nothing"}).json()
 
 
-def test_a_subscription_does_not_hold_a_worker(served):
+def test_a_subscription_does_not_hold_a_worker(live_site):
     meta = {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}
     params = {"_meta": meta, "notifications": {"toolsListChanged": True}}
     body = {"jsonrpc": "2.0", "id": 1, "method": "subscriptions/listen", "params": params}
     headers = HEADERS | {"MCP-Protocol-Version": "2026-07-28", "Mcp-Method": "subscriptions/listen"}
-    assert served.http.post("/mcp", json=body, headers=headers).json()["error"]["code"] == types.METHOD_NOT_FOUND
+    assert live_site.http.post("/mcp", json=body, headers=headers).json()["error"]["code"] == types.METHOD_NOT_FOUND
 
 
 @pytest.mark.parametrize("number", [float("nan"), 10**400])

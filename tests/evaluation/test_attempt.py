@@ -147,9 +147,9 @@ def test_a_body_needs_no_content_type_and_may_have_a_byte_order_mark(demo):
     assert demo.client.post(PATH, body, content_type="application/x-www-form-urlencoded").status_code == 201
 
 
-def test_a_chunked_body_is_read(served):
-    assert served.http.post(PATH, content=iter([json.dumps(IDENTITY).encode()])).status_code == 201
-    assert served.http.post(PATH, content=iter([b" " * (4 << 20), b"{}"])).status_code == 413
+def test_a_chunked_body_is_read(live_site):
+    assert live_site.http.post(PATH, content=iter([json.dumps(IDENTITY).encode()])).status_code == 201
+    assert live_site.http.post(PATH, content=iter([b" " * (4 << 20), b"{}"])).status_code == 413
 
 
 def test_a_pack_with_no_epoch_is_404_and_one_with_no_pool_is_503(api):
@@ -192,6 +192,6 @@ def test_the_self_description_has_the_protocols_keys(api, standards):
 
 
 @pytest.mark.parametrize("parameter", ["charset=rot13", "charset=idna", "a*=bogus''%41"])
-def test_a_content_types_parameters_cannot_break_a_request(served, parameter):
+def test_a_content_types_parameters_cannot_break_a_request(live_site, parameter):
     headers = {"Content-Type": f"application/json; {parameter}"}
-    assert served.http.post(f"{PATH}?x=%41", content=json.dumps(IDENTITY), headers=headers).status_code == 201
+    assert live_site.http.post(f"{PATH}?x=%41", content=json.dumps(IDENTITY), headers=headers).status_code == 201

@@ -200,22 +200,22 @@ def test_a_copy_of_the_starter_pool_is_still_public(api):
     assert api.report()["conditions"]["poolVisibility"] == "public"
 
 
-def test_an_export_gives_a_new_deployment_the_same_hashes(demo, served, tmp_path):
+def test_an_export_gives_a_new_deployment_the_same_hashes(demo, live_site, tmp_path):
     load(banks.pack() | {"id": "moved", "aioqSettings": {"weight_v": 2}}, publish=True)
     items, variants = [banks.item("moved-a")], banks.variants("moved") + banks.variants("moved-spare")
     load(banks.public(items) | {"packId": "moved"}, banks.pool(variants) | {"packId": "moved"}, publish=True)
     command("retire_items", "moved-003")
     command("export_bank", "moved", tmp_path / "out")
     assert {path.stat().st_mode & 0o777 for path in (tmp_path / "out").iterdir()} == {0o600}
-    imported = served.manage("import_bank", tmp_path / "out", "--publish")
+    imported = live_site.manage("import_bank", tmp_path / "out", "--publish")
     assert imported.returncode == 0, imported.stderr
-    commitment = served.http.get("/content/bench-items/moved.gateb-commitment.json").json()
+    commitment = live_site.http.get("/content/bench-items/moved.gateb-commitment.json").json()
     assert commitment["hashes"] == pool_hashes(
         variant.document() for variant in Variant.objects.filter(pack="moved", status="active")
     )
-    assert served.report(packId="moved")["conditions"]["layerWeights"]["v"] == 2
+    assert live_site.report(packId="moved")["conditions"]["layerWeights"]["v"] == 2
     # Attempts on the first deployment may still hold the variant that has just retired.
-    assert served.http.get("/content/bench-items/moved.gateb-retired.json").json()["count"] == 0
+    assert live_site.http.get("/content/bench-items/moved.gateb-retired.json").json()["count"] == 0
 
 
 def test_aios_files_load_and_each_public_banks_own_key_scores_one(starter, standards):

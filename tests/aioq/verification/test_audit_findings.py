@@ -12,8 +12,8 @@ from itembank.publishing.epochs import publish_epoch
 from itembank.publishing.retirement import retire_items
 from registry.models import Leaf, Record, SigningKey, Withdrawal
 from registry.withdrawal import withdraw_record
-from tests.aioq.verification import scenes
-from tests.aioq.verification.scenes import SERVER, later
+from tests.aioq.verification import registry_actions
+from tests.aioq.verification.registry_actions import SERVER, later
 from tests.support import banks
 from tests.support.clients import load
 
@@ -42,7 +42,7 @@ def test_an_empty_registry_holds(api, aioq):
 
 
 def test_an_honest_registry_holds_and_everything_is_counted(demo, aioq):
-    scenes.history(demo)
+    registry_actions.history(demo)
     load({"packId": banks.PACK, "set": "private-gate-b-retired", "items": [banks.variant("from-elsewhere")]})
     load(banks.pool([banks.variant("never-used")]))
     retire_items(["never-used"], "Too easy.", "test")
@@ -65,7 +65,7 @@ def test_an_honest_registry_holds_and_everything_is_counted(demo, aioq):
 
 def test_the_text_names_what_fails_and_says_what_holds(site, aioq):
     cert_id = site.report("b")["certId"]
-    scenes.alter(cert_id, sign=True, score=1)
+    registry_actions.alter(cert_id, sign=True, score=1)
     outcome = aioq("audit", "--server", SERVER)
     assert outcome.out.startswith("DOES NOT HOLD: 1 finding")
     assert f"FAILED       records       {cert_id}: It is not the record that was logged" in outcome.out
@@ -76,7 +76,7 @@ def test_the_text_names_what_fails_and_says_what_holds(site, aioq):
 def test_a_record_changed_together_with_its_leaf(site, found):
     cert_id = [site.report("b") for _ in range(4)][2]["certId"]
     leaf = Leaf.objects.filter(subject=cert_id)
-    sha256 = scenes.alter(cert_id, sign=True, modelName="another").sha256
+    sha256 = registry_actions.alter(cert_id, sign=True, modelName="another").sha256
     leaf.update(body=jcs(json.loads(leaf.get().body) | {"sha256": sha256}).decode())
     found(("log", "checkpoint", "do not give the signed root"), ("log", "leaf 3", cert_id))
 
@@ -98,25 +98,25 @@ def test_a_checkpoint_that_no_published_key_signed(site, found):
 
 def test_a_record_logged_twice(site, found):
     cert_id = site.report("b")["certId"]
-    scenes.rewrite_log(lambda leaves: [*leaves, leaves[-1] | {"sha256": "0" * 64}])
+    registry_actions.rewrite_log(lambda leaves: [*leaves, leaves[-1] | {"sha256": "0" * 64}])
     found(("log", "leaf 2", f"{cert_id} a second time"))
 
 
 def test_an_epoch_committed_twice(site, found):
-    scenes.rewrite_log(lambda leaves: [*leaves, leaves[0] | {"sha256": "0" * 64}])
+    registry_actions.rewrite_log(lambda leaves: [*leaves, leaves[0] | {"sha256": "0" * 64}])
     found(("log", "leaf 1", "eu-ai-act@1, where epoch 2 was due"))
 
 
 @pytest.mark.parametrize("sign", [False, True])
 def test_a_changed_score(site, found, sign):
     cert_id = site.report("b")["certId"]
-    scenes.alter(cert_id, sign=sign, gateBScore=0.99)
+    registry_actions.alter(cert_id, sign=sign, gateBScore=0.99)
     found(("records", cert_id, "not the record that was logged"))
 
 
 def test_a_changed_record_that_is_then_hidden(site, found):
     cert_id = site.report("b")["certId"]
-    scenes.alter(cert_id, sign=True, gateBScore=0.99)
+    registry_actions.alter(cert_id, sign=True, gateBScore=0.99)
     withdraw_record(cert_id, "Abuse.", "test", hide=True)
     found(("records", cert_id, "not the record that was logged"))
 
@@ -128,8 +128,8 @@ def test_a_changed_signature(site, found):
 
 
 def test_a_certificate_that_gained_an_unsigned_field(site, found):
-    cert_id = scenes.certificate()["certId"]
-    scenes.alter(cert_id, sign=False, gateBScore=1)
+    cert_id = registry_actions.certificate()["certId"]
+    registry_actions.alter(cert_id, sign=False, gateBScore=1)
     found(("records", cert_id, "does not cover"))
 
 
@@ -148,7 +148,7 @@ def test_a_record_that_only_the_export_still_has(site, found):
 
 def test_a_record_that_was_never_logged(site, found):
     cert_id = site.report("b")["certId"]
-    scenes.rewrite_log(lambda leaves: leaves[:-1])
+    registry_actions.rewrite_log(lambda leaves: leaves[:-1])
     found(("records", cert_id, "never logged"))
 
 
@@ -181,19 +181,19 @@ def test_a_hidden_record_that_shows_its_earlier_withdrawal(site, found):
 
 def test_a_report_logged_before_its_commitment(site, found):
     cert_id = site.report("b")["certId"]
-    scenes.rewrite_log(lambda leaves: leaves[::-1])
+    registry_actions.rewrite_log(lambda leaves: leaves[::-1])
     found(("epochs", cert_id, "eu-ai-act@1 was not logged before it"))
 
 
 def test_an_earlier_epoch_with_the_same_pool_does_not_stand_in(site, found):
-    cert_id = scenes.issue_like(site.report("b"), conditions={"bankEpoch": 2})
+    cert_id = registry_actions.issue_like(site.report("b"), conditions={"bankEpoch": 2})
     publish_epoch(banks.PACK, "test")
     assert len(set(Epoch.objects.values_list("snapshot_sha256"))) == 1
     found(("epochs", cert_id, "eu-ai-act@2 was not logged before it"))
 
 
 def test_a_report_on_a_pool_that_was_never_committed(site, found):
-    cert_id = scenes.issue_like(site.report("b"), conditions={"poolSnapshotSha256": "0" * 64})
+    cert_id = registry_actions.issue_like(site.report("b"), conditions={"poolSnapshotSha256": "0" * 64})
     found(("epochs", cert_id, "not the one that was committed"))
 
 
@@ -203,7 +203,7 @@ def test_a_report_on_a_pool_whose_keys_were_out(site, found):
     with later(hours=23):
         assert site.submit(paper).status_code == 201
     with later(hours=26):
-        found(("epochs", scenes.issue_like(report), "over 25 hours after eu-ai-act@1 was replaced"))
+        found(("epochs", registry_actions.issue_like(report), "over 25 hours after eu-ai-act@1 was replaced"))
 
 
 def test_a_changed_gate_a_key(site, found):
@@ -225,16 +225,16 @@ def test_a_changed_gate_a_key(site, found):
     ],
 )
 def test_a_band_that_does_not_follow(site, found, changes, message):
-    scenes.reference()
-    found(("bands", scenes.issue_like(site.report(), **changes), message))
+    registry_actions.reference()
+    found(("bands", registry_actions.issue_like(site.report(), **changes), message))
 
 
 def test_a_gate_note_that_does_not_follow(site, found):
-    found(("bands", scenes.issue_like(site.report(), gateNote="Remarkable."), "gateNote"))
+    found(("bands", registry_actions.issue_like(site.report(), gateNote="Remarkable."), "gateNote"))
 
 
 def test_a_changed_reference_revision(site, found):
-    scenes.reference()
+    registry_actions.reference()
     cert_id = site.report()["certId"]
     ReferenceRevision.objects.update(body=ReferenceRevision.objects.get().body.replace("0.3", "0.2"))
     found(("bands", cert_id, "has another hash"))

@@ -10,14 +10,14 @@ from itembank.publishing.retirement import retire_items
 from registry.log.ledger import read_ledger, rotate_signing_key
 from registry.models import Leaf, LogHead, SigningKey
 from registry.withdrawal import withdraw_record
-from tests.aioq.verification import scenes
-from tests.aioq.verification.scenes import SERVER
+from tests.aioq.verification import registry_actions
+from tests.aioq.verification.registry_actions import SERVER
 
 
 def test_a_registry_that_changes_before_every_request_raises_no_alarm(demo, aioq, wire, tmp_path, monkeypatch):
     monkeypatch.setattr("aioq.verification.audit.log.PAGE", 16)
     model = demo.report("b")
-    steps, issued, withdrawn = count(), [scenes.history(demo)["banded"]], []
+    steps, issued, withdrawn = count(), [registry_actions.history(demo)["banded"]], []
 
     def change(request):
         if (step := next(steps)) >= 14:
@@ -26,8 +26,8 @@ def test_a_registry_that_changes_before_every_request_raises_no_alarm(demo, aioq
         if withdrawn:
             withdraw_record(withdrawn.pop(), "Personal data.", "test", hide=True)
         withdrawn.append(withdraw_record(issued.pop(), "Wrong name.", "test").cert_id)
-        issued.append(scenes.issue_like(model))
-        scenes.certificate(f"AIO-C0-{step}")
+        issued.append(registry_actions.issue_like(model))
+        registry_actions.certificate(f"AIO-C0-{step}")
         if step % 3 == 0:
             retire_items([f"secret-{step + 2:03}"], "Leaked.", "test")
             demo.report("b")
@@ -62,7 +62,7 @@ def test_a_log_that_shrinks_during_the_audit_is_a_finding(unprotected, aioq, wir
 
     def change(request):
         if len(wire.requests) == 4:
-            scenes.erase(cert_id)
+            registry_actions.erase(cert_id)
 
     wire.before = change
     outcome = aioq("audit", "--server", SERVER, "--state", tmp_path / "state")
@@ -74,7 +74,7 @@ def test_a_log_that_shrinks_during_the_audit_is_a_finding(unprotected, aioq, wir
 def state(unprotected, aioq, tmp_path):
     """The state file of a first audit, of a report and a certificate."""
     unprotected.report("b")
-    scenes.certificate()
+    registry_actions.certificate()
     outcome = aioq("audit", "--server", SERVER, "--state", path := tmp_path / "audit.json")
     assert outcome.code == 0
     assert "Nothing was saved before" in outcome.out
@@ -102,11 +102,11 @@ def test_the_state_follows_a_log_that_grew_and_rotated_its_key(demo, aioq, state
     assert outcome.code == 0
     assert "extends the saved checkpoint of size 3" in outcome.out
     assert json.loads(state.read_text())["checkpoint"].split("\n")[1] == "4"
-    assert aioq("verify", scenes.save(state.with_name("report.json"), report), "--keys", state).code == 0
+    assert aioq("verify", registry_actions.save(state.with_name("report.json"), report), "--keys", state).code == 0
 
 
 def test_only_the_state_shows_a_record_that_was_erased_without_trace(demo, aioq, broken):
-    scenes.erase(Leaf.objects.get(index=1).subject)
+    registry_actions.erase(Leaf.objects.get(index=1).subject)
     assert aioq("audit", "--server", SERVER).code == 0
     broken("shrank from 3 leaves to 2")
     for _ in range(2):

@@ -12,8 +12,8 @@ import pytest
 
 from aioq.client import Registry
 from aioq.errors import AttemptUsed, NotFound, Unavailable
-from tests.aioq.verification import scenes
-from tests.aioq.verification.scenes import SERVER, later
+from tests.aioq.verification import registry_actions
+from tests.aioq.verification.registry_actions import SERVER, later
 
 GARBAGE = [
     (200, b"<html>\x1b[2J\xff"),
@@ -43,7 +43,7 @@ def recorded(wire, run):
 
 @pytest.mark.parametrize("command", ["audit", "banded", "hidden"])
 def test_garbage_in_place_of_any_answer_never_passes(demo, aioq, wire, command):
-    ids = scenes.history(demo)
+    ids = registry_actions.history(demo)
     arguments = ["audit"] if command == "audit" else ["verify", ids[command]]
     with later(hours=26):
         answers = recorded(wire, lambda: aioq(*arguments, "--server", SERVER))
@@ -77,8 +77,8 @@ def test_no_field_of_a_proof_can_be_spoiled_unnoticed(demo, aioq, wire):
 @pytest.mark.parametrize("changes", [{"conditions": 7}, {"packId": []}, {"referenceBand": None}, {"margin": "wide"}])
 def test_a_signed_and_logged_report_of_the_wrong_shape_is_a_finding(unprotected, aioq, changes):
     cert_id = unprotected.report()["certId"]
-    sha256 = scenes.alter(cert_id, sign=True, **changes).sha256
-    scenes.rewrite_log(lambda leaves: [leaves[0], leaves[1] | {"sha256": sha256}])
+    sha256 = registry_actions.alter(cert_id, sign=True, **changes).sha256
+    registry_actions.rewrite_log(lambda leaves: [leaves[0], leaves[1] | {"sha256": sha256}])
     outcome = aioq("audit", "--server", SERVER, "--json")
     assert outcome.code == 2
     assert {finding["subject"] for finding in outcome.json["findings"]} == {cert_id}

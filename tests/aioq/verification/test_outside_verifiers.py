@@ -16,7 +16,7 @@ import pytest
 from aioq.formats.canonical import jcs
 from aioq.formats.signatures import KEY_DOCUMENT_PATH, read_key_document
 from itembank.publishing.retirement import retire_items
-from tests.aioq.verification import scenes
+from tests.aioq.verification import registry_actions
 from tests.support.clients import Site
 
 pytestmark = pytest.mark.tools
@@ -79,7 +79,7 @@ def test_javascript_written_from_the_docs_verifies_a_report_with_awkward_values(
         "scoreReport"
     ]
     retire_items(["secret-000", "secret-001"], "Leaked.", "test")
-    with scenes.later(hours=26):
+    with registry_actions.later(hours=26):
         evidence = {
             "keys": demo.get(KEY_DOCUMENT_PATH),
             "bundle": demo.get(f"/api/certifications/{report['certId']}/bundle.json"),

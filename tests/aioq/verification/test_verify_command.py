@@ -8,8 +8,8 @@ from evaluation.models import ReferenceRevision, Submission
 from registry.log.ledger import rotate_signing_key
 from registry.models import Record, Withdrawal
 from registry.withdrawal import withdraw_record
-from tests.aioq.verification import scenes
-from tests.aioq.verification.scenes import SERVER, later, save
+from tests.aioq.verification import registry_actions
+from tests.aioq.verification.registry_actions import SERVER, later, save
 from tests.support.clients import LegacyIssuer
 
 
@@ -26,7 +26,7 @@ def offline(demo, aioq, wire, tmp_path):
     """Verifies a document as a saved file, with the registry's keys unless others are given."""
 
     def verify(document, *options, keys=None):
-        key_file = save(tmp_path / "keys.json", keys) if keys else scenes.saved_keys(demo, tmp_path)
+        key_file = save(tmp_path / "keys.json", keys) if keys else registry_actions.saved_keys(demo, tmp_path)
         outcome = aioq("verify", save(tmp_path / "saved.json", document), "--keys", key_file, *options)
         assert not wire.requests
         return outcome
@@ -44,7 +44,7 @@ def online(aioq, tmp_path):
 
 
 def test_by_id_it_says_who_issued_what_and_what_it_checked(demo, online):
-    scenes.reference()
+    registry_actions.reference()
     report = demo.report()
     outcome = online(report["certId"].lower(), "--json")
     assert (outcome.code, outcome.json["effectiveStatus"], outcome.json["keysFrom"]) == (0, "current", SERVER)
@@ -91,7 +91,7 @@ def test_a_file_verifies_however_it_was_laid_out_and_encoded(demo, aioq, tmp_pat
     text = json.dumps(bundle, indent=4, sort_keys=True, ensure_ascii=False).replace("\n", "\r\n")
     for encoding in ("utf-8", "utf-8-sig", "utf-16"):
         (path := tmp_path / "bundle.json").write_bytes(text.encode(encoding))
-        assert aioq("verify", path, "--keys", scenes.saved_keys(demo, tmp_path)).code == 0
+        assert aioq("verify", path, "--keys", registry_actions.saved_keys(demo, tmp_path)).code == 0
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_a_report_stripped_of_its_signature_does_not_hold(demo, offline):
 
 def test_a_repeated_key_is_refused(demo, aioq, tmp_path):
     (path := tmp_path / "report.json").write_text('{"score": 0.99, ' + json.dumps(demo.report("b"))[1:])
-    outcome = aioq("verify", path, "--keys", scenes.saved_keys(demo, tmp_path))
+    outcome = aioq("verify", path, "--keys", registry_actions.saved_keys(demo, tmp_path))
     assert outcome.code == 3
     assert "'score' appears twice" in outcome.err
 
@@ -130,7 +130,11 @@ def test_an_imported_key_vouches_for_no_report(demo, offline):
 
 
 def test_a_certificates_unsigned_fields_are_named_and_never_shown(demo, offline):
-    padded = scenes.certificate() | {"gateBScore": 0.9876, "issuer": {"name": "A Ministry"}, "currentUntil": "3000"}
+    padded = registry_actions.certificate() | {
+        "gateBScore": 0.9876,
+        "issuer": {"name": "A Ministry"},
+        "currentUntil": "3000",
+    }
     text, document = offline(padded), offline(padded, "--json")
     assert (text.code, document.json["effectiveStatus"]) == (0, "valid")
     assert "Not signed, so ignored: currentUntil, gateBScore, issuer." in text.out
@@ -141,7 +145,7 @@ def test_a_certificates_unsigned_fields_are_named_and_never_shown(demo, offline)
     ("changes", "status"), [({"expiresAt": "2026-09-01"}, "expired"), ({"status": "revoked"}, "revoked")]
 )
 def test_a_lapsed_certificate_exits_1(demo, online, changes, status):
-    outcome = online(scenes.certificate(**changes)["certId"], "--json")
+    outcome = online(registry_actions.certificate(**changes)["certId"], "--json")
     assert (outcome.code, outcome.json["effectiveStatus"]) == (1, status)
 
 
@@ -209,14 +213,14 @@ def test_a_saved_bundle_exposes_a_rewritten_log(unprotected, online):
     bundle = bundle_of(unprotected, unprotected.report())
     unprotected.report()
     assert outcomes(online(bundle, "--json"))["history"] == "holds"
-    scenes.erase(erased)
+    registry_actions.erase(erased)
     outcome = online(bundle, "--json")
     assert (outcome.code, outcomes(outcome)["history"]) == (2, "fails")
 
 
 def test_a_record_that_was_signed_again_is_not_the_logged_one(unprotected, online):
     report = unprotected.report("b")
-    scenes.alter(report["certId"], sign=True, gateBScore=0.99)
+    registry_actions.alter(report["certId"], sign=True, gateBScore=0.99)
     assert outcomes(online(report["certId"], "--json"))["log"] == "fails"
     assert outcomes(online(report, "--json"))["registry"] == "fails"
 
@@ -226,7 +230,7 @@ def test_a_dropped_record_does_not_hold(unprotected, online):
     Submission.objects.all().delete()
     Record.objects.all().delete()
     assert (online(report["certId"]).code, online(report).code) == (2, 2)
-    scenes.erase(report["certId"])
+    registry_actions.erase(report["certId"])
     assert (online(report["certId"]).code, online(report).code) == (3, 2)
 
 
@@ -243,9 +247,9 @@ def test_a_withdrawal_that_the_log_does_not_bear_out_does_not_hold(unprotected, 
 
 
 def test_the_band_is_recomputed_from_the_named_revision(unprotected, online):
-    scenes.reference()
+    registry_actions.reference()
     report = unprotected.report()
-    flattered = online(scenes.issue_like(report, referenceBand={"gateA": "within-unadapted-range"}))
+    flattered = online(registry_actions.issue_like(report, referenceBand={"gateA": "within-unadapted-range"}))
     assert flattered.code == 2
     assert "its reference gives above-unadapted-range" in flattered.out
     ReferenceRevision.objects.update(body='{"packs": []}')
@@ -279,7 +283,7 @@ def test_text_from_a_record_cannot_drive_the_terminal(demo, offline):
 
 
 def test_without_a_verdict_it_exits_3_and_says_what_to_do(demo, aioq, wire, tmp_path):
-    report, keys = save(tmp_path / "report.json", demo.report()), scenes.saved_keys(demo, tmp_path)
+    report, keys = save(tmp_path / "report.json", demo.report()), registry_actions.saved_keys(demo, tmp_path)
     (big := tmp_path / "big.json").write_bytes(b" " * (17 << 20))
     (page := tmp_path / "page.html").write_text("\n<!doctype html>")
     (empty := tmp_path / "empty.json").touch()

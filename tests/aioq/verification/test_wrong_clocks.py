@@ -14,7 +14,7 @@ from evaluation.models import Attempt
 from evaluation.statistics.exposure import tally_exposure
 from itembank.models import Epoch, Pack, Variant
 from operators.models import User
-from tests.aioq.verification.scenes import SERVER, later
+from tests.aioq.verification.registry_actions import SERVER, later
 from tests.support import banks
 from tests.support.clients import command, load
 

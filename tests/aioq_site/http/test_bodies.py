@@ -58,7 +58,7 @@ def test_only_the_first_ignored_ids_are_stored(demo):
     assert demo.submit(paper, answers).json()["result"] == result
 
 
-def test_a_body_refused_unread_closes_its_connection_openly(served):
-    refusal = served.http.post("/api/eval/submit", content=b" " * (5 << 20))
+def test_a_body_refused_unread_closes_its_connection_openly(live_site):
+    refusal = live_site.http.post("/api/eval/submit", content=b" " * (5 << 20))
     assert (refusal.status_code, refusal.headers["Connection"]) == (413, "close")
-    assert served.http.post("/api/eval/submit", json={}).status_code == 400
+    assert live_site.http.post("/api/eval/submit", json={}).status_code == 400

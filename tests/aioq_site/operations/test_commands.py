@@ -74,7 +74,7 @@ manage.main()
 """
 
 
-def test_a_backup_that_is_stopped_leaves_no_file(served, tmp_path):
-    environment = clean_environment(AIOQ_DATA_DIR=str(served.data), PYTHONPATH=str(ROOT))
+def test_a_backup_that_is_stopped_leaves_no_file(live_site, tmp_path):
+    environment = clean_environment(AIOQ_DATA_DIR=str(live_site.data), PYTHONPATH=str(ROOT))
     result = subprocess.run([sys.executable, "-c", STOPPED_BACKUP], env=environment, cwd=tmp_path)
     assert (result.returncode, list(tmp_path.iterdir())) == (128 + signal.SIGTERM, [])

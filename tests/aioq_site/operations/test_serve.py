@@ -7,8 +7,8 @@ from tests.support.clients import Site
 from tests.support.services import wait_until
 
 
-def test_periodic_tasks_run_as_soon_as_it_starts(served, settings):
-    with closing(sqlite3.connect(served.data / "aioq.sqlite3")) as database:
+def test_periodic_tasks_run_as_soon_as_it_starts(live_site, settings):
+    with closing(sqlite3.connect(live_site.data / "aioq.sqlite3")) as database:
 
         def finished():
             return {name for (name,) in database.execute("SELECT name FROM operators_taskrun")}
@@ -17,9 +17,9 @@ def test_periodic_tasks_run_as_soon_as_it_starts(served, settings):
         assert finished() == {task.rpartition(".")[2] for task in settings.CELERY_BEAT_SCHEDULE}
 
 
-def test_its_files_are_for_the_owner_only(served):
-    served.report()
-    files = [served.data, *served.data.rglob("*")]
+def test_its_files_are_for_the_owner_only(live_site):
+    live_site.report()
+    files = [live_site.data, *live_site.data.rglob("*")]
     assert {"secret-key", "keys", "aioq.sqlite3"} <= {file.name for file in files}
     assert [file for file in files if file.stat().st_mode & 0o077] == []
 
