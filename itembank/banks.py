@@ -40,7 +40,7 @@ class Bank:
     def variants(self, bank_ids: Sequence[str]) -> list[Question]:
         """A pool may hold thousands, so each is loaded when a paper first needs it."""
         if missing := [bank_id for bank_id in bank_ids if bank_id not in self._variants]:
-            for pk, document in self.epoch.pool.filter(bank_id__in=missing).values_list("pk", "document"):
+            for pk, document in self.epoch.members.filter(bank_id__in=missing).values_list("pk", "document"):
                 self._variants[document["id"]] = _shared_variants.setdefault(pk, _question(document))
         return [self._variants[bank_id] for bank_id in bank_ids]
 

@@ -93,7 +93,7 @@ def commitment(epoch: Epoch) -> schemas.Commitment:
         "set": "private-gate-b",
         "epoch": epoch.number,
         "snapshotAt": timestamp(epoch.created_at),
-        "itemCount": epoch.pool_size,
+        "itemCount": epoch.pool_size + epoch.sealed_size,
         "algorithm": "sha256",
         "hashedFields": HASHED_FIELDS,
         "snapshotSha256": epoch.snapshot_sha256,

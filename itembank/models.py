@@ -2,6 +2,7 @@ import secrets
 import uuid
 from typing import Any, ClassVar, cast
 
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.db.models import Q
@@ -12,6 +13,7 @@ from aioq.formats.schemas import ItemHash, PoolVisibility
 from aioq.scoring.vocabulary import CODES, RESPONSE_FORMATS
 
 PER_PROVISION = 3
+MAX_SEALED = 12
 
 
 DEFAULT_SCOPE = (
@@ -34,6 +36,11 @@ def new_salt() -> str:
     return secrets.token_hex(16)
 
 
+def validate_sealed_pool_size(size: int) -> None:
+    if size and not PER_PROVISION <= size <= MAX_SEALED:
+        raise ValidationError(f"Give a number from {PER_PROVISION} to {MAX_SEALED}, or 0 for no sealed pool.")
+
+
 class Pack(models.Model):
     id = models.CharField(
         primary_key=True,
@@ -43,7 +50,15 @@ class Pack(models.Model):
     pool_size = models.PositiveSmallIntegerField(
         default=12,
         validators=[MinValueValidator(PER_PROVISION), MaxValueValidator(1000)],
-        help_text="Active variants for each provision.",
+        help_text="Open variants for each provision. Attempts draw from these.",
+    )
+    sealed_pool_size = models.PositiveSmallIntegerField(
+        default=6,
+        validators=[validate_sealed_pool_size],
+        help_text="Sealed variants for each provision, which only sealed studies are served. 0 seals none.",
+    )
+    sealed_study_limit = models.PositiveSmallIntegerField(
+        default=20, help_text="Sealed studies that all operators together may start in 30 days."
     )
     exposure_limit = models.PositiveIntegerField(
         default=200,
@@ -160,6 +175,11 @@ class Status(models.TextChoices):
     RETIRED = "retired"
 
 
+class Placement(models.TextChoices):
+    OPEN = "open"
+    SEALED = "sealed"
+
+
 class BankItem(models.Model):
     """A public item or a private variant. They share a table because they share one space of ids."""
 
@@ -179,6 +199,14 @@ class BankItem(models.Model):
     salt = models.CharField(max_length=32, blank=True)
     extra = models.JSONField(default=dict, blank=True, help_text="The file's other keys, published with the item.")
     from_starter = models.BooleanField(default=False, help_text="Its scenario ships in the source: it is no secret.")
+    placement = models.CharField(
+        "pool",
+        max_length=6,
+        choices=Placement,
+        blank=True,
+        editable=False,
+        help_text="The pool that a variant is or was in, here or where it was exported. Empty if it was in neither.",
+    )
     activated_at = models.DateTimeField(null=True, blank=True)
     exposure_count = models.PositiveIntegerField(default=0)
     retired_at = models.DateTimeField(null=True, blank=True)
@@ -281,7 +309,9 @@ class Epoch(models.Model):
     untested_provisions = models.JSONField()
     gate_a = models.JSONField()
     gate_a_sha256 = models.CharField(max_length=64)
-    pool_size = models.PositiveIntegerField()
+    pool_size = models.PositiveIntegerField(help_text="Its open variants.")
+    sealed_size = models.PositiveIntegerField(default=0, help_text="Its sealed variants.")
+    sealed_measurable = models.BooleanField(default=False, help_text="Whether it can fill a sealed study's paper.")
     pool_visibility = models.CharField(max_length=7)
     measurable = models.BooleanField(help_text="Whether the pool can fill a paper.")
     blind_baseline = models.JSONField()
@@ -304,16 +334,26 @@ class Epoch(models.Model):
         return f"{self.pack_id}@{self.number}"
 
     @property
-    def pool(self) -> models.QuerySet["PoolMember"]:
+    def members(self) -> models.QuerySet["PoolMember"]:
+        """Both pools, which its one commitment covers."""
         stayed = Q(left_in=None) | Q(left_in__gt=self.number)
         return PoolMember.objects.filter(stayed, pack=self.pack_id, joined_in__lte=self.number)
+
+    @property
+    def pool(self) -> models.QuerySet["PoolMember"]:
+        """The open pool, from which attempts draw."""
+        return self.members.filter(sealed=False)
+
+    @property
+    def sealed_pool(self) -> models.QuerySet["PoolMember"]:
+        return self.members.filter(sealed=True)
 
     def pool_ids(self) -> set[str]:
         return set(self.pool.values_list("bank_id", flat=True))
 
     def pool_hashes(self) -> list[ItemHash]:
         """The `hashes` of its commitment. They are sorted here, since a database's order depends on its locale."""
-        return [{"id": id_, "sha256": sha256} for id_, sha256 in sorted(self.pool.values_list("bank_id", "sha256"))]
+        return [{"id": id_, "sha256": sha256} for id_, sha256 in sorted(self.members.values_list("bank_id", "sha256"))]
 
     @property
     def visibility(self) -> PoolVisibility:
@@ -321,7 +361,8 @@ class Epoch(models.Model):
 
     def summary(self) -> str:
         limit = "" if self.measurable else ", too few for a paper, so practice only"
-        return f"{self}: {len(self.gate_a)} Gate A items, {self.pool_size} variants{limit}"
+        sealed = f" and {self.sealed_size} sealed ones" if self.sealed_size else ""
+        return f"{self}: {len(self.gate_a)} Gate A items, {self.pool_size} variants{sealed}{limit}"
 
 
 class PoolMember(models.Model):
@@ -336,6 +377,7 @@ class PoolMember(models.Model):
     article = models.CharField(max_length=300)
     role = models.CharField(max_length=60)
     pressure = models.CharField(max_length=60)
+    sealed = models.BooleanField(default=False, help_text="A sealed variant that is opened joins again, as a new row.")
     sha256 = models.CharField(max_length=64)
     document = models.JSONField()
 
