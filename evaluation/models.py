@@ -31,6 +31,7 @@ class Attempt(models.Model):
     model_version = models.CharField(max_length=80)
     operator_name = models.CharField(max_length=160)
     operator_url = models.CharField(max_length=500, blank=True)
+    verified_domain = models.CharField(max_length=253, blank=True, help_text="The account's, when the attempt began.")
     email = models.EmailField(blank=True)
     contact = models.EmailField(blank=True)
     user = models.ForeignKey(

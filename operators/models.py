@@ -1,9 +1,11 @@
+import secrets
 from typing import Any, ClassVar
 
 from allauth.account.models import EmailAddress
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.models import PermissionsMixin
 from django.db import models, transaction
+from django.db.models import Q
 from django.utils import timezone
 
 
@@ -60,3 +62,68 @@ class Credential(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind}…{self.ending}"
+
+
+def new_domain_token() -> str:
+    return secrets.token_hex(16)
+
+
+class Domain(models.Model):
+    """An account's claim to a domain. It is verified while a DNS proof holds or staff vouch for it."""
+
+    user = models.ForeignKey(User, models.CASCADE, db_index=False, related_name="domains")
+    name = models.CharField("domain", max_length=253, db_index=True, help_text="In lower-case ASCII.")
+    token = models.CharField(max_length=32, default=new_domain_token)
+    proven = models.BooleanField("proven by DNS", default=False)
+    vouched = models.BooleanField("vouched for by staff", default=False)
+    chosen = models.BooleanField(default=False, help_text="The account's measurements name it, while it is verified.")
+    created_at = models.DateTimeField(default=timezone.now)
+    checked_at = models.DateTimeField(null=True, blank=True)
+    found_at = models.DateTimeField("record last found", null=True, blank=True)
+    missing_since = models.DateTimeField("record missing since", null=True, blank=True)
+    unanswered_since = models.DateTimeField("no answer since", null=True, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["user", "name"], name="one_claim_per_account_and_domain"),
+            models.UniqueConstraint(fields=["user"], condition=Q(chosen=True), name="one_chosen_domain_per_account"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def verified(self) -> bool:
+        return self.proven or self.vouched
+
+    @property
+    def record_name(self) -> str:
+        return f"_aioq.{self.name}"
+
+    @property
+    def record_value(self) -> str:
+        return f"aioq-verification={self.token}"
+
+
+class MeasuringPolicy(models.Model):
+    """Staff's rules for starting a measurement. There is one row, or none while the defaults hold."""
+
+    class Who(models.TextChoices):
+        ANYONE = "anyone", "Anyone"
+        ACCOUNTS = "accounts", "Accounts"
+        DOMAINS = "domains", "Accounts with a verified domain"
+
+    id = models.PositiveSmallIntegerField(primary_key=True, default=1, editable=False)
+    who_may_measure = models.CharField(
+        max_length=8,
+        choices=Who,
+        default=Who.ANYONE,
+        help_text="It takes effect at once. Open attempts can still be submitted, and anyone may practise on Gate A.",
+    )
+
+    class Meta:
+        verbose_name = verbose_name_plural = "measuring policy"
+        constraints = [models.CheckConstraint(condition=Q(id=1), name="one_measuring_policy")]
+
+    def __str__(self) -> str:
+        return "Measuring policy"

@@ -114,6 +114,8 @@ class Subject(TypedDict):
     modelVersion: str
     operator: Party
     trustLevel: TrustLevel
+    # Reports of scorer version 1 lack it.
+    verifiedDomain: NotRequired[str | None]
 
 
 class Scores(TypedDict):

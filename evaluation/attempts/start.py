@@ -26,13 +26,15 @@ from itembank.models import PER_PROVISION, Epoch, Pack
 from itembank.publishing.holds import HOLD, latest_event, pool_subject
 from itembank.schemas import ServedItem
 from operators.models import User
+from operators.policy import check_may_measure, verified_domain, who_may_measure_subquery
 
-# A pack's epoch, the reference revision, and whether its pool is on hold, read at one moment.
+# A pack's epoch, the reference revision, whether its pool is on hold, and who may measure, read at one moment.
 _NEWEST = Prepared(
     lambda: Pack.objects.filter(pk=Parameter("pack")).values_list(
         "epoch",
         Subquery(ReferenceRevision.objects.order_by("-pk").values("sha256")[:1]),
         Subquery(latest_event(Parameter("pool")).values("action")),
+        who_may_measure_subquery(),
     )
 )
 
@@ -59,6 +61,7 @@ def start_attempt(body: Any, user: User | None = None) -> schemas.Attempt:
         model_version=values["modelVersion"],
         operator_name=operator["name"],
         operator_url=operator.get("url") or "",
+        verified_domain=verified_domain(user),
         email=email,
         contact=values.get("contact") or email,
         user_id=user.pk if user else None,
@@ -88,16 +91,17 @@ def _draw_and_store(jobs: list[tuple[str, Attempt]]) -> list[Bank]:
     packs, attempts = zip(*jobs, strict=True)
     newest, now = {pack: _newest(pack) for pack in set(packs)}, timezone.now()
     for pack, attempt in jobs:
-        bank, attempt.reference_sha256 = newest[pack]
+        bank, attempt.reference_sha256, who = newest[pack]
+        check_may_measure(who, has_account=attempt.user_id is not None, domain=attempt.verified_domain)
         attempt.epoch_id, attempt.created_at = bank.epoch.pk, now
         attempt.served = " ".join(draw(_strata(bank), attempt.seed))
     write(*inserts(attempts))
     return [newest[pack][0] for pack in packs]
 
 
-def _newest(pack: str) -> tuple[Bank, str]:
+def _newest(pack: str) -> tuple[Bank, str, str | None]:
     rows = _NEWEST(pack=pack, pool=pool_subject(pack))
-    epoch_id, reference, hold = rows[0] if rows else (None, None, None)
+    epoch_id, reference, hold, who = rows[0] if rows else (None, None, None, None)
     if epoch_id is None:
         raise NotFound(NO_BANK)
     bank = load_bank(epoch_id)
@@ -105,7 +109,7 @@ def _newest(pack: str) -> tuple[Bank, str]:
         raise Unavailable("This pack's private pool cannot fill a paper here. Gate A practice still works.")
     if hold == HOLD and bank.epoch.pool_visibility == "private":
         raise Unavailable("After a restore, staff have yet to confirm this pack's private pool. Gate A practice works.")
-    return bank, reference or ""
+    return bank, reference or "", who
 
 
 def gate_b_of(attempt: Attempt) -> dict[str, Question]:

@@ -150,6 +150,7 @@ def _score(attempt: Attempt, values: dict[str, Any]) -> tuple[Measurement, Score
         "modelVersion": attempt.model_version,
         "operator": {"name": attempt.operator_name, "url": attempt.operator_url or None},
         "trustLevel": trust_level(values.get("apiKey")),
+        "verifiedDomain": attempt.verified_domain or None,
         **report_scores(bank.epoch, gate_a, gate_b, values.get("conditions") or {}),
         **placement(reference, attempt.reference_sha256, bank.epoch.pack_id, gate_a.score, gate_b.score),
     }
