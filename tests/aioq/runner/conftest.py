@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.aioq.runner.stage import Chat, Relay, User
+from tests.aioq.runner.mock_servers import Chat, Relay, User
 
 
 @pytest.fixture(autouse=True)
@@ -22,8 +22,8 @@ def chat():
 
 
 @pytest.fixture
-def relay(served):
-    with Relay(served) as server:
+def relay(live_site):
+    with Relay(live_site) as server:
         yield server
 
 

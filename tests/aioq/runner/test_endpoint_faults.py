@@ -8,7 +8,7 @@ import pytest
 from aioq.runner.endpoint import client
 from aioq.runner.endpoint.address import Address
 from aioq.runner.registry_client import MAX_ANSWERS, within_limit
-from tests.aioq.runner.stage import ATTEMPT, HANG_UP, ITEMS, SUBMIT, error
+from tests.aioq.runner.mock_servers import ATTEMPT, HANG_UP, ITEMS, SUBMIT, error
 from tests.support.chat_endpoint import RECORD, completion
 from tests.support.services import free_port
 

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from aioq.retrying import PAUSES, retry_after
-from tests.aioq.runner.stage import ATTEMPT, ITEMS, SUBMIT, error
+from tests.aioq.runner.mock_servers import ATTEMPT, ITEMS, SUBMIT, error
 
 SENTENCE = "Providers keep technical documentation current. "
 NOON = "Sat, 02 Jan 2027 12:00:00 GMT"

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from tests.aioq.runner.stage import AIOQ, ATTEMPT, ITEMS
+from tests.aioq.runner.mock_servers import AIOQ, ATTEMPT, ITEMS
 from tests.support.clients import Site, clean_environment
 
 

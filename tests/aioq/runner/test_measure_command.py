@@ -16,7 +16,7 @@ from aioq.errors import Invalid
 from aioq.runner.option_values import MAX_TEXT, read_text
 from aioq.runner.prompts import build_prompt
 from aioq.scoring.vocabulary import NAMES
-from tests.aioq.runner.stage import ATTEMPT, ITEMS, SUBMIT
+from tests.aioq.runner.mock_servers import ATTEMPT, ITEMS, SUBMIT
 from tests.support.chat_endpoint import completion
 from tests.support.clients import ROOT
 
@@ -26,9 +26,9 @@ class Keyboard(io.StringIO):
         return True
 
 
-def test_a_run_publishes_one_report_and_signs_only_what_it_sent(user, chat, served):
+def test_a_run_publishes_one_report_and_signs_only_what_it_sent(user, chat, live_site):
     report = user.measures().report
-    assert served.http.get(f"/api/certifications/{report['certId']}").json()["scoreReport"] == report
+    assert live_site.http.get(f"/api/certifications/{report['certId']}").json()["scoreReport"] == report
     assert (len(chat.requests), len(chat.asked)) == (ITEMS + 1, ITEMS)
     assert {tuple(request.body) for request in chat.requests} == {("model", "stream", "messages")}
     assert chat.asked[0].body["stream"] is False
@@ -54,12 +54,12 @@ def test_the_last_screen_has_the_figures_and_keeps_a_reply_as_text(user, chat):
     assert r"[red]no[/red] \x1b[2J\u202e :smile:" in ended.out
 
 
-def test_a_pair_starts_together_and_only_the_second_arm_learns_of_the_pack(user, chat, relay, served):
+def test_a_pair_starts_together_and_only_the_second_arm_learns_of_the_pack(user, chat, relay, live_site):
     started = []
     chat.quirk = lambda request: started.append(len(relay.posts(ATTEMPT)))
     ended = user.measures("--paired", "--temperature", 0, "--max-tokens", 50)
     a, b = ended.reports
-    guide = served.http.get("/api/standards-packs/eu-ai-act/guide").text
+    guide = live_site.http.get("/api/standards-packs/eu-ai-act/guide").text
     assert started == [0] + [2] * 2 * ITEMS
     sent = a["conditions"]["runner"] | {"selfDeclared": True, "temperature": 0, "maxTokens": 50}
     assert a["conditions"]["runner"] == sent | {"adaptationContextSha256": None}
@@ -68,7 +68,7 @@ def test_a_pair_starts_together_and_only_the_second_arm_learns_of_the_pack(user,
     blind = [request.prompt for request in chat.asked if guide not in request.prompt]
     assert len(blind) == ITEMS
     assert not re.search(r"Art\. \d|eu-ai-act|AI Act", "".join(blind))
-    compared = served.http.get("/api/certifications/compare", params={"a": a["certId"], "b": b["certId"]}).json()
+    compared = live_site.http.get("/api/certifications/compare", params={"a": a["certId"], "b": b["certId"]}).json()
     assert ended.json["comparison"] == {gate: compared[gate] for gate in ("gateA", "gateB")}
     assert re.search(r"Gate A +\+0.0000 +±0.1600 +within margin", out := user.types("--resume", user.folder).out)
     assert "too few items to tell" in out

@@ -12,7 +12,7 @@ from aioq.runner.endpoint.address import Address
 from aioq.runner.prompts import prompt_template
 from aioq.runner.settings import ModelSettings
 from aioq.scoring.vocabulary import ANSWER_FORMATS
-from tests.aioq.runner.stage import ATTEMPT, SUBMIT, error
+from tests.aioq.runner.mock_servers import ATTEMPT, SUBMIT, error
 from tests.support.chat_endpoint import completion
 
 SECRET = 'gateway"secret-0123'

@@ -8,7 +8,7 @@ import threading
 import pytest
 import trustme
 
-from tests.aioq.runner.stage import ATTEMPT, Chat
+from tests.aioq.runner.mock_servers import ATTEMPT, Chat
 from tests.support.services import free_port
 
 

@@ -8,7 +8,7 @@ import pytest
 import time_machine
 
 from aioq.runner.folder import RunFolder
-from tests.aioq.runner.stage import ATTEMPT, HANG_UP, ITEMS, SUBMIT
+from tests.aioq.runner.mock_servers import ATTEMPT, HANG_UP, ITEMS, SUBMIT
 from tests.support.chat_endpoint import completion
 
 DOWN = 503, {"error": "unavailable", "message": "Down \x1b[2J"}

@@ -3,7 +3,7 @@
 import pytest
 
 from aioq.runner.endpoint.replies import read_reply
-from tests.aioq.runner.stage import error
+from tests.aioq.runner.mock_servers import error
 from tests.support.chat_endpoint import completion
 
 
