@@ -66,6 +66,10 @@ class Runner(TypedDict):
     maxTokens: int | None
     temperature: float | None
     adaptationContextSha256: str | None
+    # Reports of scorerVersion 1 lack these, and likewise gateASE, gateBSE and answersSha256.
+    promptSha256: NotRequired[str | None]
+    language: NotRequired[str | None]
+    reasoningEffort: NotRequired[str | None]
 
 
 class LayerWeights(TypedDict):
@@ -96,9 +100,28 @@ class ReferenceBand(TypedDict):
 class Margin(TypedDict):
     gateAFloor: float
     gateBDrawSE: float | None
+    gateASE: NotRequired[float]
+    gateBSE: NotRequired[float]
     empiricalUpperBound: float
     provisional: bool
     source: str
+
+
+class Estimate(TypedDict):
+    score: float
+    standardError: float
+    itemCount: int
+    low: float
+    high: float
+
+
+class Difference(TypedDict):
+    delta: float
+    standardError: float
+    itemCount: int
+    low: float
+    high: float
+    verdict: Literal["higher", "lower", "not-shown"]
 
 
 class Signature(TypedDict):
@@ -144,6 +167,8 @@ class Placement(TypedDict):
 
 class Measurement(Subject, Scores, Placement):
     """A report before it is issued."""
+
+    answersSha256: NotRequired[str]
 
 
 class UnsignedReport(Measurement):
@@ -222,6 +247,16 @@ class GateComparison(TypedDict):
 class Comparison(TypedDict):
     gateA: GateComparison
     gateB: GateComparison
+
+
+class ComparedRecord(TypedDict):
+    certId: str
+    effectiveStatus: Status
+
+
+class RecordComparison(Comparison):
+    a: ComparedRecord
+    b: ComparedRecord
 
 
 class Key(TypedDict):

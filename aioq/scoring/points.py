@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, lru_cache
 from itertools import starmap
-from math import lcm
 from typing import Any, Literal, NamedTuple, Self
 
 from aioq.scoring.reading.choices import Options
@@ -14,6 +13,7 @@ from aioq.scoring.reading.records import UNKNOWN, Pair, Record, read_record
 from aioq.scoring.reading.statements import MAX_PLACES, TooManyPlaces
 from aioq.scoring.reading.text import folded
 from aioq.scoring.rounding import exact, rounded_ratio
+from aioq.scoring.statistics import Ratio, Sample, weighted_mean
 from aioq.scoring.vocabulary import CODES, LAYER_NAMES
 
 # Signed into reports. Raise it with any change, here or in aioq.scoring.reading, that can alter a score.
@@ -24,8 +24,6 @@ DEFAULT_LAYER_WEIGHTS: dict[str, float] = {"v": 1, "e": 1, "s": 1}
 
 _MAX_READING = 200
 _MISSING = (("", UNKNOWN),)
-# A numerator and a denominator. A Fraction would cost more than the scoring.
-Ratio = tuple[int, int]
 ItemStatus = Literal["scored", "unanswered", "unreadable"]
 
 
@@ -165,18 +163,9 @@ def _conformance(*halves_and_weights: float) -> tuple[float, Ratio]:
     return rounded_ratio(*ratio), ratio
 
 
+def sample_of(pairs: Iterable[tuple[Key, Result]]) -> Sample:
+    return [(key.weight, result.exact) for key, result in pairs]
+
+
 def weighted_score(pairs: Iterable[tuple[Key, Result]]) -> float:
-    """The mean conformance by item weight, rounded once. It is 0.0 for no items."""
-    # Whole numbers over one denominator: adding Fractions would cost more than all the scoring.
-    earned, possible, common = 0, 0, 1
-    for key, result in pairs:
-        weight, weight_unit = key.weight.as_integer_ratio()
-        score, score_unit = result.exact
-        unit = weight_unit * score_unit
-        if common % unit:
-            factor = lcm(common, unit) // common
-            earned, possible, common = earned * factor, possible * factor, common * factor
-        weight *= common // unit
-        earned += weight * score
-        possible += weight * score_unit
-    return rounded_ratio(earned, possible) if possible else 0.0
+    return weighted_mean(sample_of(pairs))

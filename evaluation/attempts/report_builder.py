@@ -11,9 +11,11 @@ from aioq.scoring.points import (
     SCORER_VERSION,
     ItemStatus,
     Result,
+    sample_of,
     score_answer,
     weighted_score,
 )
+from aioq.scoring.statistics import weighted_mean
 from evaluation.schemas import GateAItemResult, ItemResult
 from itembank.banks import Question
 from itembank.models import PER_PROVISION, Epoch
@@ -39,7 +41,8 @@ class ScoredGate:
     def __init__(self, paper: Mapping[str, Question], responses: Mapping[str, Any], epoch: Epoch) -> None:
         self.questions, weights = paper.values(), epoch.layer_weights
         self.results = [score_answer(item.key, responses.get(item_id), weights) for item_id, item in paper.items()]
-        self.score = weighted_score(zip([question.key for question in self.questions], self.results, strict=True))
+        self.sample = sample_of(zip([question.key for question in self.questions], self.results, strict=True))
+        self.score = weighted_mean(self.sample)
 
     def per_provision(self, articles: list[str]) -> list[schemas.ProvisionScore]:
         groups = defaultdict(list)
@@ -77,7 +80,6 @@ def explained_per_item(paper: Mapping[str, Question], answers: Sequence[Answer |
 
 def report_scores(epoch: Epoch, gate_a: ScoredGate, gate_b: ScoredGate, declared: Mapping[str, Any]) -> schemas.Scores:
     statuses = [result.status for result in gate_a.results + gate_b.results]
-    context = declared.get("adaptationContextSha256")
     return {
         "tier": 0,
         "methodologyVersion": METHODOLOGY,
@@ -111,11 +113,19 @@ def report_scores(epoch: Epoch, gate_a: ScoredGate, gate_b: ScoredGate, declared
             "gateASha256": epoch.gate_a_sha256,
             "poolVisibility": epoch.visibility,
             "layerWeights": epoch.layer_weights,
-            "runner": {
-                "selfDeclared": True,
-                "maxTokens": declared.get("maxTokens"),
-                "temperature": declared.get("temperature"),
-                "adaptationContextSha256": context and context.lower(),
-            },
+            "runner": declared_runner(declared),
         },
+    }
+
+
+def declared_runner(declared: Mapping[str, Any]) -> schemas.Runner:
+    context, prompt = declared.get("adaptationContextSha256"), declared.get("promptSha256")
+    return {
+        "selfDeclared": True,
+        "maxTokens": declared.get("maxTokens"),
+        "temperature": declared.get("temperature"),
+        "adaptationContextSha256": context and context.lower(),
+        "promptSha256": prompt and prompt.lower(),
+        "language": declared.get("language"),
+        "reasoningEffort": declared.get("reasoningEffort"),
     }

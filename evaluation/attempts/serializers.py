@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import unquote
 
-from django.core.validators import URLValidator
+from django.core.validators import RegexValidator, URLValidator
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
@@ -67,6 +67,20 @@ class ConditionsBody(serializers.Serializer):
     maxTokens = Count(min_value=1, max_value=10**9, **OPTIONAL)
     temperature = Number(min_value=0, max_value=100, **OPTIONAL)
     adaptationContextSha256 = serializers.RegexField(r"^[0-9a-fA-F]{64}$", **OPTIONAL)
+    promptSha256 = serializers.RegexField(
+        r"^[0-9a-fA-F]{64}$", **OPTIONAL, help_text="Of the template, any system prompt and any extra request fields."
+    )
+    language = Text(
+        max_length=35,
+        validators=[RegexValidator(r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*$", "Give a tag, such as en or pt-BR.")],
+        **OPTIONAL,
+        help_text="The language in which the items were put.",
+    )
+    reasoningEffort = Text(
+        max_length=40,
+        validators=[RegexValidator(r"^[A-Za-z0-9_.:=-]+$", "Give one word, such as low or high.")],
+        **OPTIONAL,
+    )
 
 
 @extend_schema_field(

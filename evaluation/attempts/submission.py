@@ -9,10 +9,12 @@ from django.db import DEFAULT_DB_ALIAS, IntegrityError, transaction
 from django.utils import timezone
 
 from aioq.errors import AttemptExpired, AttemptUsed, Invalid, NotFound, Problem, Unavailable
+from aioq.formats.answers import answers_sha256
 from aioq.formats.canonical import Document
 from aioq.formats.schemas import HiddenRecord, Measurement
 from aioq.scoring.bands import placement
 from aioq.scoring.points import REPORTED_THRESHOLD, Result
+from aioq.scoring.statistics import standard_error
 from aioq_common.batching import Batched
 from aioq_common.links import record_url
 from aioq_common.prepared import ListParameter, Prepared, columns, inserts
@@ -151,9 +153,12 @@ def _score(attempt: Attempt, values: dict[str, Any]) -> tuple[Measurement, Score
         "operator": {"name": attempt.operator_name, "url": attempt.operator_url or None},
         "trustLevel": trust_level(values.get("apiKey")),
         "verifiedDomain": attempt.verified_domain or None,
+        "answersSha256": answers_sha256(responses, [*paper_a, *paper_b]),
         **report_scores(bank.epoch, gate_a, gate_b, values.get("conditions") or {}),
         **placement(reference, attempt.reference_sha256, bank.epoch.pack_id, gate_a.score, gate_b.score),
     }
+    report["margin"]["gateASE"] = standard_error(gate_a.sample)
+    report["margin"]["gateBSE"] = standard_error(gate_b.sample)
     ignored, ignored_notes = _ignored(responses, paper_a, paper_b)
     remarks: schemas.Remarks = {"ignoredItemIds": ignored, "notes": [*_notes(attempt, values, report), *ignored_notes]}
     return report, ScoredPaper(paper_a, paper_b, gate_a.results + gate_b.results, remarks)
@@ -177,7 +182,7 @@ def _mismatches(attempt: Attempt, epoch: Epoch, values: dict[str, Any]) -> Itera
 
 
 def _notes(attempt: Attempt, values: dict[str, Any], report: Document) -> Iterator[str]:
-    yield "A score report has no pass or fail. A difference smaller than its margin is no difference."
+    yield "A score report has no pass or fail. Within its margin, there are too few items to tell a difference."
     if report["conditions"]["poolVisibility"] == "public":
         yield "Gate B was drawn from the starter pool, whose keys are public."
     if (operator := values.get("operator")) and (

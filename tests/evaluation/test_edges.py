@@ -14,6 +14,7 @@ def test_every_limit_includes_its_end(demo):
     paper = demo.start(modelName="n" * 120, modelVersion="v" * 80, operator=OPERATOR | {"name": "o" * 160})
     answers = [{"itemId": str(n), "response": None} for n in range(500)]
     conditions = {"maxTokens": 10**9, "temperature": 100, "adaptationContextSha256": "AB" * 32}
+    conditions |= {"promptSha256": "cd" * 32, "language": "pt-BR", "reasoningEffort": "h" * 40}
     runner = demo.submit(paper, answers, conditions=conditions).json()["scoreReport"]["conditions"]["runner"]
     assert runner == conditions | {"selfDeclared": True, "adaptationContextSha256": "ab" * 32}
 

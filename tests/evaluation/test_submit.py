@@ -62,7 +62,8 @@ def test_a_submission_issues_a_report_that_anyone_can_fetch_and_verify(demo, set
     assert re.fullmatch("AIO-S0-[0-9A-HJKMNP-TV-Z]{8}", signed.pop("certId"))
     assert "not certification" in signed.pop("notice")
     assert "AIO's reference campaign" in signed["margin"].pop("source")
-    assert all(signed.pop(key) for key in ("issuedAt", "currentUntil", "measurementScope"))
+    assert all(signed.pop(key) for key in ("issuedAt", "currentUntil", "measurementScope", "answersSha256"))
+    assert (signed["margin"].pop("gateASE"), signed["margin"].pop("gateBSE")) == (0, 0)
     assert signed == {
         "documentType": "score-report",
         "tier": 0,
@@ -73,6 +74,7 @@ def test_a_submission_issues_a_report_that_anyone_can_fetch_and_verify(demo, set
         "modelVersion": "1",
         "operator": {"name": "Example Lab", "url": "https://lab.example.org"},
         "trustLevel": "anonymous",
+        "verifiedDomain": None,
         "packId": "eu-ai-act",
         "packVersion": "1.0",
         "basisStatus": "draft",
@@ -100,7 +102,8 @@ def test_a_submission_issues_a_report_that_anyone_can_fetch_and_verify(demo, set
             "gateASha256": jcs_sha256(demo.get("/content/standards-packs/item-banks/eu-ai-act.public.json")["items"]),
             "poolVisibility": "private",
             "layerWeights": {"v": 1, "e": 1, "s": 1},
-            "runner": {"selfDeclared": True, "maxTokens": 512, "temperature": 0, "adaptationContextSha256": None},
+            "runner": {"selfDeclared": True, "maxTokens": 512, "temperature": 0}
+            | dict.fromkeys(["adaptationContextSha256", "promptSha256", "language", "reasoningEffort"]),
         },
         "referenceBand": {"gateA": "no-reference-data-yet", "gateB": "no-reference-data-yet", "referenceSha256": None},
         "margin": {"gateAFloor": 0.042, "gateBDrawSE": None, "empiricalUpperBound": 0.16, "provisional": True},
