@@ -143,10 +143,10 @@ def has_status(status: str, now: datetime | Expression) -> Q:
     if status == "withdrawn":
         return Q(withdrawal__isnull=False)
     lapsed = Q(until__lte=now)
-    report, certificate = Q(document_type=records.REPORT), Q(document_type=records.CERTIFICATE)
+    certificate = Q(document_type=records.CERTIFICATE)
     conditions = {
-        "current": report & Q(until__gt=now),
-        "outdated": report & lapsed,
+        "current": ~certificate & Q(until__gt=now),
+        "outdated": ~certificate & lapsed,
         "valid": certificate & (Q(until=None) | Q(until__gt=now)) & Q(revoked=False),
         "expired": certificate & lapsed & Q(revoked=False),
         "revoked": certificate & Q(revoked=True),
@@ -177,7 +177,7 @@ class RecordQuerySet(models.QuerySet["Record"]):
 
 
 class Record(models.Model):
-    """A score report or a legacy certificate. What is served comes from `payload`; the rest is for finding it."""
+    """A report, study or legacy certificate. What is served comes from `payload`; the rest is for finding it."""
 
     id = models.BigAutoField(primary_key=True)
     cert_id = models.CharField("id", max_length=40)

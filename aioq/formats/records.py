@@ -1,4 +1,4 @@
-"""The two kinds of signed record: what is signed, and what status a record has."""
+"""The kinds of signed record: what is signed, and what status a record has."""
 
 import re
 from collections.abc import Mapping
@@ -10,12 +10,14 @@ from aioq.formats.canonical import Document, jcs
 from aioq.formats.signatures import ALGORITHM, PublicKey
 
 REPORT: Final = "score-report"
+STUDY: Final = "study"
 CERTIFICATE: Final = "certificate"
 REPORT_PREFIX = "AIO-S0-"
+STUDY_PREFIX = "STUDY-"
 CERTIFICATE_PREFIX = "AIO-C0-"
-CERT_ID = re.compile(r"AIO-[SC]0-[0-9A-Z-]{1,32}", re.IGNORECASE | re.ASCII)
+CERT_ID = re.compile(r"(?:AIO-[SC]0|STUDY)-[0-9A-Z-]{1,32}", re.IGNORECASE | re.ASCII)
 # The key under which the record endpoint serves each kind.
-ENVELOPE_KEYS: dict[str, str] = {REPORT: "scoreReport", CERTIFICATE: "certificate"}
+ENVELOPE_KEYS: dict[str, str] = {REPORT: "scoreReport", STUDY: "study", CERTIFICATE: "certificate"}
 SIGNATURE_KEYS = ("signature", "signatureAlg", "signatureKeyId")
 CERTIFICATE_KEYS = (
     "basisStatus",
@@ -36,8 +38,26 @@ STATUSES = get_args(schemas.Status)
 
 
 def document_type(record: Document) -> schemas.DocumentType:
-    """Told by the id, since it is the one field that both kinds sign."""
-    return CERTIFICATE if str(record.get("certId")).startswith(CERTIFICATE_PREFIX) else REPORT
+    """Told by the id, since it is the one field that every kind signs."""
+    cert_id = str(record.get("certId"))
+    if cert_id.startswith(CERTIFICATE_PREFIX):
+        return CERTIFICATE
+    return STUDY if cert_id.startswith(STUDY_PREFIX) else REPORT
+
+
+def names_unknown_kind(record: Document) -> bool:
+    kind = record.get("documentType")
+    return isinstance(kind, str) and kind not in ENVELOPE_KEYS
+
+
+def models_of(record: Document) -> list[Document]:
+    """What has a `modelName` and a `modelVersion`: a study's arms, or else the record itself."""
+    return record["arms"] if document_type(record) == STUDY else [record]
+
+
+def model_of(record: Document) -> Document:
+    """The model under which the record is listed: of a study, its last arm."""
+    return models_of(record)[-1]
 
 
 def operator_of(record: Document) -> schemas.Party:
