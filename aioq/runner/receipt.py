@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 
+from aioq.formats.answers import answers_sha256
 from aioq.formats.canonical import Document
 from aioq.formats.periods import ATTEMPT_LIFETIME
 from aioq.formats.records import REPORT, document_type, signature_fault
@@ -32,10 +33,15 @@ def _agreements(report: Document, result: Document, paper: Document, sent: Docum
     yield "operator", all(report["operator"][name] == sent["operator"][name] for name in ("name", "url"))
     for name in ("packId", "packVersion"):
         yield name, report[name] == paper[name]
+    # A registry of version 0.1 signs fewer conditions, and no hash of the answers.
+    complete, signed = report["scorerVersion"] > 1, report["conditions"]["runner"]
     for name, value in sent["conditions"].items():
-        # A registry of version 0.1 signs fewer conditions.
-        if name in report["conditions"]["runner"] or "answersSha256" in report:
-            yield name, report["conditions"]["runner"][name] == value
+        if complete or name in signed:
+            yield name, signed[name] == value
+    if complete:
+        responses = {answer["itemId"]: answer["response"] for answer in sent["answers"]}
+        served_ids = [item["id"] for gate in GATES for item in paper[gate]["items"]]
+        yield "answersSha256", report["answersSha256"] == answers_sha256(responses, served_ids)
     # A report never names its attempt. Its time, and the scores of this paper's own handles, tie the two.
     started = datetime.fromisoformat(paper["expiresAt"]) - ATTEMPT_LIFETIME
     yield "issuedAt", datetime.fromisoformat(report["issuedAt"]) >= started

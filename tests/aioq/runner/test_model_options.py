@@ -34,7 +34,8 @@ def test_every_option_is_sent_and_declared_also_after_a_resume(user, chat, relay
     assert all(r.body["messages"][0] == {"role": "system", "content": "Sois bref.\n규칙"} for r in chat.requests)
     assert (report["modelName"], "demo-model" in str(relay.requests)) == ("Demo 7B", False)
     digest = hashlib.sha256((user.folder / "template.json").read_bytes()).hexdigest()
-    assert declared(relay).items() >= {"promptSha256": digest, "language": "en", "reasoningEffort": "high"}.items()
+    signed = report["conditions"]["runner"]
+    assert (signed["promptSha256"], signed["language"], signed["reasoningEffort"]) == (digest, "en", "high")
 
 
 def test_the_hash_moves_with_all_that_shapes_an_answer_and_with_nothing_else(monkeypatch):

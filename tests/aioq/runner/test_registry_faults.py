@@ -119,3 +119,28 @@ def test_a_report_with_other_conditions_does_not_hold(user, relay):
     relay.quirk = at_submit(lambda request: relay.usual(request._replace(body=request.body | {"conditions": {}})))
     ended = user.measures("--temperature", 0)
     assert (ended.code, "differs in: temperature" in ended.err) == (2, True)
+
+
+def test_a_report_of_other_answers_does_not_hold(user, relay):
+    def swap(request):
+        first, *others = request.body["answers"]
+        answers = [first | {"response": first["response"] + " "}, *others]
+        return relay.usual(request._replace(body=request.body | {"answers": answers}))
+
+    relay.quirk = at_submit(swap)
+    ended = user.measures()
+    assert (ended.code, "differs in: answersSha256." in ended.err) == (2, True)
+
+
+def test_a_report_that_version_0_1_signed_still_holds(user, monkeypatch):
+    user.measures()
+    result = user.saved("result.json")
+    report = result["scoreReport"]
+    report["scorerVersion"] = 1
+    del report["answersSha256"], report["margin"]["gateASE"], report["margin"]["gateBSE"]
+    for name in ("promptSha256", "language", "reasoningEffort"):
+        del report["conditions"]["runner"][name]
+    (user.folder / "1-unadapted/result.json").write_text(json.dumps(result))
+    monkeypatch.setattr("aioq.runner.receipt.signature_fault", lambda report, keys: None)
+    ended = user.types("--resume", user.folder)
+    assert (ended.code, report["certId"] in ended.out) == (0, True)
