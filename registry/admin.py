@@ -11,6 +11,7 @@ from django.urls import URLPattern
 from django.utils import timezone
 
 from aioq.formats import records
+from aioq.formats.identity import operator_label
 from aioq_common.admin.base import ReadOnlyAdmin, actor, admin_url
 from registry.documents import summary
 from registry.models import Record
@@ -66,7 +67,7 @@ class RecordAdmin(ReadOnlyAdmin):
         "cert_id",
         _column("modelName", "model"),
         _column("modelVersion", "version"),
-        _column("operator", "operator", lambda operator: operator["name"]),
+        "operator",
         _column("packId", "pack"),
         _column("score", "Gate A"),
         _column("gateBScore", "Gate B"),
@@ -86,6 +87,10 @@ class RecordAdmin(ReadOnlyAdmin):
         filters = {"status": status} if (status := request.GET.get("status", "")) in records.STATUSES else {}
         term = search_term.strip()
         return queryset.filter(pk__in=matching_records(term, **filters)) if term else queryset, False
+
+    def operator(self, record: Record) -> str | None:
+        shown: Any = summary(record, timezone.now())
+        return None if record.hidden else operator_label(shown["operator"]["name"], shown["verifiedDomain"])
 
     def status(self, record: Record) -> str:
         return "withdrawn and hidden" if record.hidden else record.status(timezone.now())

@@ -65,6 +65,7 @@ def summary(record: Record, now: datetime) -> schemas.RecordSummary | schemas.Hi
         "modelName": signed["modelName"],
         "modelVersion": signed["modelVersion"],
         "operator": records.operator_of(signed),
+        "verifiedDomain": signed.get("verifiedDomain"),
         "packId": signed["packId"],
         "packVersion": signed.get("packVersion"),
         "score": signed["score"],

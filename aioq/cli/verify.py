@@ -9,6 +9,7 @@ import typer
 
 from aioq.cli.output import JsonOption, check_row, errors_as_json, print_json, row
 from aioq.errors import Invalid
+from aioq.formats.identity import operator_label
 
 if TYPE_CHECKING:
     from aioq.formats.canonical import Document
@@ -103,7 +104,7 @@ def _facts(signed: "Document") -> dict[str, str]:
     facts = {
         "Issuer": _party(signed.get("issuer", "not named in a legacy certificate")),
         "Model": f"{joined('modelName', 'modelVersion', between=', version ')} (as the operator declared)",
-        "Operator": _party(signed.get("operator", "")),
+        "Operator": operator_label(_party(signed.get("operator", "")), signed.get("verifiedDomain")),
         "Pack": joined("packId", "packVersion"),
         "Scores": "Gate A " + joined("gateAScore", "gateBScore", between=", Gate B ") if both_gates else "",
         "Score": "" if both_gates else joined("score"),

@@ -221,6 +221,7 @@ class RecordSummary(TypedDict):
     modelName: str
     modelVersion: str
     operator: Party
+    verifiedDomain: str | None
     packId: str
     packVersion: str | None
     score: float

@@ -10,6 +10,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.html import format_html
 
+from aioq.formats.identity import operator_label
 from aioq_common.admin.base import ReadOnlyAdmin, admin_url
 from evaluation.attempts.start import gate_b_of, reproduces
 from evaluation.attempts.submission import stored_answers
@@ -82,7 +83,7 @@ class AttemptAdmin(ReadOnlyAdmin):
         return "(hidden)" if _hidden(attempt) else f"{attempt.model_name} {attempt.model_version}"
 
     def operator(self, attempt: Attempt) -> str:
-        return "(hidden)" if _hidden(attempt) else attempt.operator_name
+        return "(hidden)" if _hidden(attempt) else operator_label(attempt.operator_name, attempt.verified_domain)
 
     @admin.display(description="epoch")
     def bank(self, attempt: Attempt) -> str:

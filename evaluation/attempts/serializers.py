@@ -1,6 +1,7 @@
 """The bodies of attempt and submit."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import unquote
@@ -19,7 +20,13 @@ MAX_ITEM_ID = 200
 OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
 _AS_STARTED = "Practice needs it. With an attempt, it must match the attempt's."
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
-_VISIBLE = re.compile(r"[^\s\u00ad\u115f\u1160\u200b-\u200d\u2060-\u2064\u2800\u3164\ufeff\uffa0]")
+# Letters and symbols that fonts draw as nothing.
+_BLANKS = frozenset("\u115f\u1160\u2800\u3164\uffa0\ufffc\U00013441\U00013442\U0001d159")
+
+
+def _is_visible(character: str) -> bool:
+    """Spaces, format characters and marks that only combine are not."""
+    return unicodedata.category(character)[0] in "LNPS" and character not in _BLANKS
 
 
 class PublishedText(Text):
@@ -27,7 +34,10 @@ class PublishedText(Text):
         text = super().to_internal_value(data)
         if _UNSAFE.search(text):
             raise serializers.ValidationError("It may not hold control or direction-override characters.")
-        return text if _VISIBLE.search(text) else self.fail("blank")
+        # The slice is longer than any limit, which is checked next.
+        if not any(map(_is_visible, text[:1000])):
+            raise serializers.ValidationError("It needs at least one visible character.")
+        return text
 
 
 class Email(Text, serializers.EmailField):

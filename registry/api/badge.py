@@ -5,6 +5,7 @@ from django.template.loader import render_to_string
 from drf_spectacular.types import OpenApiTypes
 from rest_framework.request import Request
 
+from aioq.formats.identity import UNVERIFIED
 from aioq_common.api import get_endpoint
 from registry.documents import find_record
 from registry.views.pages import row_of
@@ -15,12 +16,13 @@ _LETTER, _PADDING = 6.2, 8
 
 @get_endpoint("getBadge", "registry", OpenApiTypes.STR, errors=(404,), media_type="image/svg+xml")
 def badge(request: Request, certId: str) -> HttpResponse:
-    """An image with the record's scores and its live status. A hidden record's has no scores."""
+    """An image with the record's scores, its operator's domain and its live status. A hidden one's has the status."""
     row = row_of(find_record(certId))
     parts = [(row["kind"], "#26344a", "#fff")]
     if not row["hidden"]:
         scores = row["gate_a"] if row["legacy"] else f"Gate A {row['gate_a']} · Gate B {row['gate_b']}"
         parts.append((scores, "#eef0f3", "#1b2330"))
+        parts.append((f"by {row['domain']}" if row["domain"] else UNVERIFIED, "#e2e5eb", "#1b2330"))
     live = row["status"] in ("current", "valid")
     parts.append((row["status"], "#d5dae2", "#1b2330") if live else (row["status"], "#555b66", "#fff"))
     segments, x = [], 0

@@ -9,6 +9,7 @@ from typing import Any
 import orjson
 from django.utils import timezone
 
+from aioq.formats.identity import UNVERIFIED
 from registry.documents import hidden_document, summary
 from registry.search.listing import record_chunks
 
@@ -29,6 +30,7 @@ COLUMNS = (
     "issuedAt",
     "effectiveStatus",
     "url",
+    "verifiedDomain",
 )
 # A spreadsheet that splits on semicolons starts a new cell there, whatever the quotes say.
 _FORMULA = re.compile(r"(?:^|(?<=;))(?=[\s\"]*[=+\-@＝＋－＠])")
@@ -46,6 +48,7 @@ def csv_chunks(filters: Mapping[str, Any]) -> Iterator[str]:
                 row["effectiveStatus"] = "withdrawn"
             else:
                 row |= {"operator": row["operator"]["name"], "operatorUrl": row["operator"]["url"]}
+                row["verifiedDomain"] = row["verifiedDomain"] or UNVERIFIED
             cells = map(row.get, COLUMNS)
             writer.writerow([_FORMULA.sub("'", cell) if isinstance(cell, str) else cell for cell in cells])
         yield text.getvalue()

@@ -34,6 +34,7 @@ def row(summary: Document) -> Document:
         "model": summary["modelName"],
         "version": summary["modelVersion"],
         "operator": summary["operator"]["name"],
+        "domain": summary["verifiedDomain"],
         "registered": summary["trustLevel"] == "registered",
         "pack": summary["packId"],
         "gate_a": score(summary["score"]),

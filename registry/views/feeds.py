@@ -10,6 +10,7 @@ from django.views.decorators.http import require_safe
 
 from aioq.errors import Invalid
 from aioq.formats.canonical import Document
+from aioq.formats.identity import operator_label
 from aioq.terminal import printable
 from aioq_common.links import public_url, record_url
 from registry.search.listing import registry_page
@@ -52,7 +53,8 @@ def _words(summary: Document) -> tuple[str, str]:
     if row["hidden"]:
         return f"{row['kind']} {row['id']}, withdrawn", f"Withdrawn and hidden: {summary['withdrawal']['reason']}"
     scores = f"Score {row['gate_a']}" if row["legacy"] else f"Gate A {row['gate_a']}, Gate B {row['gate_b']}"
+    operator = operator_label(row["operator"], row["domain"])
     return (
         f"{row['kind']}: {row['model']} {row['version']}",
-        f"{scores}, on {row['pack']}. Submitted by {row['operator']}. {row['id']} is {row['status']}.",
+        f"{scores}, on {row['pack']}. Submitted by {operator}. {row['id']} is {row['status']}.",
     )

@@ -7,6 +7,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from aioq.formats.identity import operator_label
 from aioq.runner.folder import RESULT
 from aioq.runner.output.screen import ACCENT, count, facts, indented, text
 from aioq.runner.plan import described
@@ -108,6 +109,7 @@ def _details(scored: ScoredPaper) -> Iterator[tuple[str, object]]:
     if unanswered := sum(item_result["status"] == "unanswered" for item_result in scored.item_results):
         yield "Unanswered", unanswered
     if report:
+        yield "Operator", operator_label(report["operator"]["name"], report.get("verifiedDomain"))
         yield "Conditions", described(report["conditions"]["runner"])
         yield "Signature", f"verified, and of this run · {report['trustLevel']}"
 

@@ -66,7 +66,7 @@ def test_a_best_of_many_shows(client, demo):
 def test_page_and_badge_show_the_live_status(client, demo):
     with ago(days=200):
         report = demo.report()
-        assert badge_of(client, report) == ["Score report", "Gate A 1.0000 · Gate B 1.0000", "current"]
+        assert badge_of(client, report) == ["Score report", "Gate A 1.0000 · Gate B 1.0000", "unverified", "current"]
     assert "Outdated since" in words(page_of(client, report))
     assert badge_of(client, report)[-1] == "outdated"
     assert "reason: The wrong endpoint was measured." in words(page_of(client, withdrawn(report)))
@@ -92,21 +92,18 @@ def test_a_record_whose_signature_fails_says_so_first(client, demo, monkeypatch)
     assert "The signature does not hold" in words(client.get("/verify", {"id": report["certId"]}))
 
 
-@pytest.mark.parametrize(
-    ("url", "linked"),
-    [("https://example.org/a?b=1", True), ("javascript:alert(1)", False), ("//example.org", False), ("/x", False)],
-)
-def test_a_certificates_address_is_a_link_only_if_it_is_a_web_address(api, client, url, linked):
+@pytest.mark.parametrize("url", ["https://example.org/a?b=1", "javascript:alert(1)", "//example.org", "/x"])
+def test_a_certificates_address_is_shown_and_never_linked(api, client, url):
     response = page_of(client, certificate(operator={"name": "Earlier Lab", "url": url}))
     assert url in words(response) and "This is a legacy certificate" in words(response)
-    assert (f'href="{url}"' in response.content.decode()) == linked
+    assert f'href="{url}"' not in response.content.decode()
 
 
 def test_a_certificate_may_spell_its_fields_in_other_ways(api, client):
     signed = certificate(operator="Plain Name", issuedAt="2026-08-14T01:00:00+09:00", expiresAt=None, status="revoked")
     text = words(page_of(client, signed))
-    assert "Plain Name on 13 Aug 2026" in text and "Revoked by its issuer" in text and "None stated" in text
-    assert badge_of(client, signed) == ["Legacy certificate", "0.8125", "revoked"]
+    assert "Plain Name unverified on 13 Aug 2026" in text and "Revoked by its issuer" in text and "None stated" in text
+    assert badge_of(client, signed) == ["Legacy certificate", "0.8125", "unverified", "revoked"]
 
 
 def test_the_feed_keeps_names_as_text(client, demo):
