@@ -34,6 +34,12 @@ def percent(share: float) -> str:
 
 
 @register.filter
+def is_web_address(text: object) -> bool:
+    """Whether foreign text is safe to link to."""
+    return isinstance(text, str) and text.isprintable() and bool(re.fullmatch(r"(?i)https?://[^\s\\]+", text))
+
+
+@register.filter
 def backticks(text: str) -> SafeString:
     """Escapes the text, and sets what it has in backticks as code."""
     return mark_safe(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
