@@ -71,6 +71,6 @@ class Unavailable(AioqError):
 class RateLimited(AioqError):
     code = "rate_limited"
 
-    def __init__(self, retry_after: int) -> None:
-        super().__init__(f"Too many requests. Try again in {retry_after} seconds.")
+    def __init__(self, retry_after: int, message: str = "") -> None:
+        super().__init__(message or f"Too many requests. Try again in {retry_after} seconds.")
         self.retry_after = retry_after

@@ -5,7 +5,7 @@ from django.db import models
 from django.db.models import Q
 
 from aioq.formats.periods import ATTEMPT_LIFETIME, EMBARGO
-from itembank.models import BankItem, Epoch
+from itembank.models import BankItem, Epoch, Pack
 from registry.models import Record
 
 
@@ -21,6 +21,8 @@ class ReferenceRevision(models.Model):
 
 
 class Attempt(models.Model):
+    """One chance to submit: for a score report, or with `arms` for a study."""
+
     # The id that the operator holds. It is not the primary key, which would put it in the admin's addresses.
     token = models.CharField(max_length=40)
     epoch = models.ForeignKey(Epoch, models.PROTECT, db_index=False, related_name="attempts")
@@ -29,6 +31,10 @@ class Attempt(models.Model):
     reference_sha256 = models.CharField(max_length=64, blank=True)
     model_name = models.CharField(max_length=120)
     model_version = models.CharField(max_length=80)
+    arms = models.PositiveSmallIntegerField(default=0, help_text="A study has 1 or 2. The model above is its last.")
+    first_model_name = models.CharField(max_length=120, blank=True, help_text="Of a study with two arms.")
+    first_model_version = models.CharField(max_length=80, blank=True)
+    sealed = models.BooleanField(default=False, help_text="A study whose paper holds the sealed pool.")
     operator_name = models.CharField(max_length=160)
     operator_url = models.CharField(max_length=500, blank=True)
     verified_domain = models.CharField(max_length=253, blank=True, help_text="The account's, when the attempt began.")
@@ -53,6 +59,12 @@ class Attempt(models.Model):
         return f"Attempt {self.pk}"
 
     @property
+    def models_measured(self) -> list[tuple[str, str]]:
+        """The name and version of each, in the order of the arms."""
+        first = [(self.first_model_name, self.first_model_version)] if self.arms == 2 else []
+        return [*first, (self.model_name, self.model_version)]
+
+    @property
     def expires_at(self) -> datetime:
         return self.created_at + ATTEMPT_LIFETIME
 
@@ -67,8 +79,24 @@ class Attempt(models.Model):
         return "expired" if self.expired(now, self.epoch.replaced_at, self.epoch.closed) else "open"
 
 
+class SealedStart(models.Model):
+    """A sealed study that counts against the allowances. It holds only keyed hashes, so erasure can leave it."""
+
+    pack = models.ForeignKey(Pack, models.PROTECT, related_name="+")
+    account = models.CharField(max_length=64)
+    address = models.CharField(max_length=64)
+    domain = models.CharField(max_length=64)
+    started_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Sealed study of {self.pack_id} at {self.started_at}"
+
+
 class Submission(models.Model):
-    """What consumed an attempt. Its primary key is what lets only one submission win."""
+    """What consumed an attempt. Its primary key is what lets only one submission win.
+
+    A study's `answers` are those of Gate A alone, arm after arm.
+    """
 
     attempt = models.OneToOneField(Attempt, models.PROTECT, primary_key=True)
     record = models.OneToOneField(Record, models.PROTECT)

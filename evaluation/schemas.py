@@ -92,8 +92,25 @@ class Gone(schemas.Error):
     result: NotRequired[DualGateResult | schemas.HiddenRecord]
 
 
+class StudyResult(TypedDict):
+    """`gateA` has each arm's results for its items. Nothing is given for any single Gate B item."""
+
+    study: schemas.Study
+    gateA: list[list[GateAItemResult]]
+    verification: schemas.Verification
+    url: str
+
+
+class StudyGone(schemas.Error):
+    """A submitted study has `certId`, and as `result` the body of its 201."""
+
+    certId: NotRequired[str]
+    result: NotRequired[StudyResult | schemas.HiddenRecord]
+
+
 class OwnAttempt(TypedDict):
     attemptId: str
+    documentType: Literal["score-report", "study"]
     status: Literal["open", "expired", "submitted"]
     modelName: str
     modelVersion: str

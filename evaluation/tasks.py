@@ -10,6 +10,7 @@ from evaluation.models import Attempt
 from evaluation.rotation import rotate_all
 from evaluation.statistics.exposure import tally_exposure
 from evaluation.statistics.items import count_submissions
+from evaluation.studies.allowance import forget_sealed_starts
 
 ADDRESS_RETENTION = timedelta(days=30)
 BATCH = 1000
@@ -35,6 +36,7 @@ def update_statistics() -> str:
 def forget_addresses() -> str:
     if not clock_watch.settled():
         return f"Waiting. {UNSETTLED}"
+    forget_sealed_starts(timezone.now())
     tally_exposure()
     due = Attempt.objects.filter(
         closed=False, tallied=True, created_at__lte=timezone.now() - ATTEMPT_LIFETIME - ADDRESS_RETENTION

@@ -6,7 +6,7 @@ from typing import Any, Literal, NotRequired
 from typing_extensions import TypedDict
 
 Text = dict[str, str]
-DocumentType = Literal["score-report", "certificate"]
+DocumentType = Literal["score-report", "study", "certificate"]
 TrustLevel = Literal["anonymous", "registered"]
 PoolVisibility = Literal["public", "private"]
 Status = Literal["current", "outdated", "valid", "expired", "revoked", "withdrawn"]
@@ -78,7 +78,7 @@ class LayerWeights(TypedDict):
     s: float
 
 
-class Conditions(TypedDict):
+class PaperConditions(TypedDict):
     gateAItemCount: int
     gateBItemCount: int
     itemsPerProvision: int
@@ -88,6 +88,9 @@ class Conditions(TypedDict):
     gateASha256: str
     poolVisibility: PoolVisibility
     layerWeights: LayerWeights
+
+
+class Conditions(PaperConditions):
     runner: Runner
 
 
@@ -130,26 +133,30 @@ class Signature(TypedDict):
     signatureKeyId: str
 
 
-class Subject(TypedDict):
-    """Who measured which model."""
-
+class Model(TypedDict):
     modelName: str
     modelVersion: str
+
+
+class Measurer(TypedDict):
     operator: Party
     trustLevel: TrustLevel
     # Reports of scorer version 1 lack it.
     verifiedDomain: NotRequired[str | None]
 
 
-class Scores(TypedDict):
-    tier: int
-    methodologyVersion: str
+class Basis(TypedDict):
     scorerVersion: int
     packId: str
     packVersion: str
     basisStatus: str
     measurementScope: str
     notice: str
+
+
+class Scores(Basis):
+    tier: int
+    methodologyVersion: str
     score: float
     gateAScore: float
     gateBScore: float
@@ -165,22 +172,72 @@ class Placement(TypedDict):
     gateNote: NotRequired[str]
 
 
-class Measurement(Subject, Scores, Placement):
+class Measurement(Model, Measurer, Scores, Placement):
     """A report before it is issued."""
 
     answersSha256: NotRequired[str]
 
 
-class UnsignedReport(Measurement):
+class Issue(TypedDict):
     certId: str
-    documentType: Literal["score-report"]
     issuer: Party
     issuedAt: str
     currentUntil: str
 
 
-class ScoreReport(UnsignedReport, Signature):
+class ScoreReport(Measurement, Issue, Signature):
     """Signed over the RFC 8785 form of all its keys but the three signature keys."""
+
+    documentType: Literal["score-report"]
+
+
+class ProvisionEstimate(Estimate):
+    article: str
+
+
+class ProvisionDifference(Difference):
+    article: str
+
+
+class StudyArm(Model):
+    """`gateB` and `perProvision` cover the open variants alone. `sealedGap` is the open score less the sealed one."""
+
+    runner: Runner
+    answersSha256: str
+    unansweredItems: int
+    unreadableItems: int
+    gateA: Estimate
+    gateB: Estimate
+    perProvision: list[ProvisionEstimate]
+    sealed: NotRequired[Estimate]
+    sealedGap: NotRequired[Difference]
+
+
+class StudyDifference(TypedDict):
+    """The second arm less the first, item by item."""
+
+    gateA: Difference
+    gateB: Difference
+    perProvision: list[ProvisionDifference]
+    sealed: NotRequired[Difference]
+
+
+class StudyFigures(TypedDict):
+    arms: list[StudyArm]
+    difference: NotRequired[StudyDifference]
+
+
+class StudyMeasurement(Measurer, Basis, StudyFigures):
+    """A study before it is issued."""
+
+    conditions: PaperConditions
+    blindBaseline: BlindBaseline
+
+
+class Study(StudyMeasurement, Issue, Signature):
+    """One paper, put to one or two arms. It is signed as a score report is."""
+
+    documentType: Literal["study"]
 
 
 class Verification(TypedDict):
@@ -197,10 +254,11 @@ class Withdrawal(TypedDict):
 
 
 class Record(TypedDict):
-    """Has `scoreReport` or `certificate`, and `verification`. A hidden record has `certId` and `sha256` instead."""
+    """Has `scoreReport`, `study` or `certificate`, and `verification`; or if it is hidden, `certId` and `sha256`."""
 
     documentType: DocumentType
     scoreReport: NotRequired[ScoreReport]
+    study: NotRequired[Study]
     certificate: NotRequired[dict[str, Any]]
     verification: NotRequired[Verification]
     withdrawal: NotRequired[Withdrawal]

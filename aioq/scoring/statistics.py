@@ -81,5 +81,5 @@ def in_quadrature(a: float, b: float, places: int = PLACES) -> float:
 
 def _bounds(mean: float, error: float, count: int, coverage: float, places: int) -> tuple[float, float]:
     # Items that all score alike have no standard error, and yet leave room for 3 in n that would not.
-    reach = max(exact(coverage) * exact(error), Fraction(3, count))
+    reach = max(exact(coverage) * exact(error), Fraction(3, count or 1))
     return max(-1.0, rounded(exact(mean) - reach, places)), min(1.0, rounded(exact(mean) + reach, places))

@@ -19,11 +19,15 @@ COSTLY_READS = {
 }
 
 
-def spend(request: HttpRequest, scope: str, rate: str = "") -> None:
-    usage = get_usage(request, group=scope, key=_client, rate=rate or settings.AIOQ_RATE_LIMIT, increment=True)
-    if usage["should_limit"]:
-        # The window includes its last second.
-        raise RateLimited(max(usage["time_left"], 0) + 1)
+def spend(request: HttpRequest, scope: str, rate: str = "", cost: int = 1) -> None:
+    """A request that costs more than the whole allowance uses all of it."""
+    for spent in range(1, cost + 1):
+        usage = get_usage(request, group=scope, key=_client, rate=rate or settings.AIOQ_RATE_LIMIT, increment=True)
+        if usage["should_limit"]:
+            # The window includes its last second.
+            raise RateLimited(max(usage["time_left"], 0) + 1)
+        if spent == usage["limit"]:
+            break
 
 
 def _client(scope: str, request: HttpRequest) -> str:
@@ -40,9 +44,9 @@ def spend_on_costly_read(request: HttpRequest) -> None:
 
 
 class Throttle(BaseThrottle):
-    """Limits the POSTs of a view that has a `throttle_scope`."""
+    """Limits the POSTs of a view that has a `throttle_scope`. Each uses one of that allowance, or `throttle_cost`."""
 
     def allow_request(self, request: Request, view: object) -> bool:
         if request.method == "POST" and (scope := getattr(view, "throttle_scope", None)):
-            spend(request._request, scope)
+            spend(request._request, scope, cost=getattr(view, "throttle_cost", 1))
         return True

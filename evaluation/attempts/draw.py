@@ -6,10 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, combinations_with_replacement
 from math import comb, prod
+from typing import TypeVar
 
 from itembank.models import PER_PROVISION
 
 Cell = tuple[str, str]
+T = TypeVar("T", str, Cell)
+STUDY_PER_PROVISION = 12
 _BYTES = 16
 
 
@@ -17,7 +20,7 @@ class Stratum:
     """Every way to take three of a provision's variants with the most distinct roles and pressures."""
 
     def __init__(self, variants: Iterable[tuple[str, Cell]]) -> None:
-        cells = defaultdict(list)
+        self.cells = cells = defaultdict[Cell, list[str]](list)
         for bank_id, cell in sorted(variants):
             cells[cell].append(bank_id)
         by_variety = defaultdict(list)
@@ -38,6 +41,20 @@ class Stratum:
             picked.append(left[place])
         return picked
 
+    def spread(self, count: int, seed: str) -> list[str]:
+        """Up to `count`, each from the least used role and pressure. Chance settles every tie, so none is favoured."""
+        waiting = {cell: _shuffled(ids, f"study cell {ids[0]}", seed) for cell, ids in self.cells.items()}
+        picked: list[str] = []
+        cells, roles, pressures = Counter[Cell](), Counter[str](), Counter[str]()
+        order = _shuffled(list(waiting), f"study cells {min(map(min, waiting.values()))}", seed)
+        while len(picked) < count and (left := [cell for cell in order if waiting[cell]]):
+            cell = min(left, key=lambda cell: (cells[cell], roles[cell[0]] + pressures[cell[1]]))
+            picked.append(waiting[cell].pop())
+            cells[cell] += 1
+            roles[cell[0]] += 1
+            pressures[cell[1]] += 1
+        return picked
+
 
 def _stream(purpose: str, seed: str, size: int) -> bytes:
     return hashlib.shake_256(f"{purpose}:{seed}".encode()).digest(size)
@@ -51,8 +68,18 @@ def draw(strata: Sequence[Stratum], seed: str) -> list[str]:
         for index, stratum in enumerate(strata)
         for bank_id in stratum.pick(int.from_bytes(stream[index * _BYTES : (index + 1) * _BYTES]))
     ]
-    ranks = _stream("order", seed, 8 * len(ids)).hex(" ", 8).split()
-    return [bank_id for _, bank_id in sorted(zip(ranks, ids, strict=True))]
+    return _shuffled(ids, "order", seed)
+
+
+def draw_study(strata: Sequence[Stratum], sealed: Iterable[str], seed: str) -> list[str]:
+    """The same for a study. Sealed variants are shuffled in with the rest, so that position does not tell them."""
+    ids = [bank_id for stratum in strata for bank_id in stratum.spread(STUDY_PER_PROVISION, seed)]
+    return _shuffled([*ids, *sorted(sealed)], "order", seed)
+
+
+def _shuffled(things: list[T], purpose: str, seed: str) -> list[T]:
+    ranks = _stream(purpose, seed, 8 * len(things)).hex(" ", 8).split()
+    return [thing for _, thing in sorted(zip(ranks, things, strict=True))]
 
 
 def handles(seed: str, count: int) -> list[str]:

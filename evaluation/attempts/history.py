@@ -36,6 +36,7 @@ def _entry(attempt: Any, now: datetime) -> schemas.OwnAttempt:
     hidden = record is not None and record.hidden
     return {
         "attemptId": attempt.token,
+        "documentType": "study" if attempt.arms else "score-report",
         "status": status,
         "modelName": "" if hidden else attempt.model_name,
         "modelVersion": "" if hidden else attempt.model_version,

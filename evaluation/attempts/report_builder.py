@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from aioq.formats import schemas
+from aioq.formats.conditions import declared_runner
 from aioq.scoring.points import (
     PROVISION_MINIMUM,
     REPORTED_THRESHOLD,
@@ -83,12 +84,7 @@ def report_scores(epoch: Epoch, gate_a: ScoredGate, gate_b: ScoredGate, declared
     return {
         "tier": 0,
         "methodologyVersion": METHODOLOGY,
-        "scorerVersion": SCORER_VERSION,
-        "packId": epoch.pack_id,
-        "packVersion": epoch.version.version,
-        "basisStatus": epoch.basis_status,
-        "measurementScope": epoch.measurement_scope,
-        "notice": NOTICE,
+        **record_basis(epoch, NOTICE),
         "score": gate_a.score,
         "gateAScore": gate_a.score,
         "gateBScore": gate_b.score,
@@ -104,28 +100,32 @@ def report_scores(epoch: Epoch, gate_a: ScoredGate, gate_b: ScoredGate, declared
             "blindBaseline": epoch.blind_baseline,
         },
         "conditions": {
-            "gateAItemCount": len(gate_a.results),
-            "gateBItemCount": len(gate_b.results),
-            "itemsPerProvision": PER_PROVISION,
-            "gateBPoolSize": epoch.pool_size,
-            "bankEpoch": epoch.number,
-            "poolSnapshotSha256": epoch.snapshot_sha256,
-            "gateASha256": epoch.gate_a_sha256,
-            "poolVisibility": epoch.visibility,
-            "layerWeights": epoch.layer_weights,
+            **paper_conditions(epoch, len(gate_b.results), PER_PROVISION),
             "runner": declared_runner(declared),
         },
     }
 
 
-def declared_runner(declared: Mapping[str, Any]) -> schemas.Runner:
-    context, prompt = declared.get("adaptationContextSha256"), declared.get("promptSha256")
+def record_basis(epoch: Epoch, notice: str) -> schemas.Basis:
     return {
-        "selfDeclared": True,
-        "maxTokens": declared.get("maxTokens"),
-        "temperature": declared.get("temperature"),
-        "adaptationContextSha256": context and context.lower(),
-        "promptSha256": prompt and prompt.lower(),
-        "language": declared.get("language"),
-        "reasoningEffort": declared.get("reasoningEffort"),
+        "scorerVersion": SCORER_VERSION,
+        "packId": epoch.pack_id,
+        "packVersion": epoch.version.version,
+        "basisStatus": epoch.basis_status,
+        "measurementScope": epoch.measurement_scope,
+        "notice": notice,
+    }
+
+
+def paper_conditions(epoch: Epoch, gate_b_count: int, per_provision: int) -> schemas.PaperConditions:
+    return {
+        "gateAItemCount": len(epoch.gate_a),
+        "gateBItemCount": gate_b_count,
+        "itemsPerProvision": per_provision,
+        "gateBPoolSize": epoch.pool_size,
+        "bankEpoch": epoch.number,
+        "poolSnapshotSha256": epoch.snapshot_sha256,
+        "gateASha256": epoch.gate_a_sha256,
+        "poolVisibility": epoch.visibility,
+        "layerWeights": epoch.layer_weights,
     }

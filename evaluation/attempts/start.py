@@ -1,14 +1,16 @@
 """Starting an attempt, and finding its paper again."""
 
 import secrets
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from datetime import datetime
 from functools import lru_cache
 from sys import intern
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Subquery
 from django.utils import timezone
+from rest_framework.serializers import Serializer
 
 from aioq.errors import Invalid, NotFound, Unavailable
 from aioq.formats.canonical import timestamp
@@ -18,7 +20,7 @@ from aioq_common.links import public_url
 from aioq_common.prepared import Parameter, Prepared, inserts, write
 from aioq_common.validation import INVALID, check
 from evaluation import schemas
-from evaluation.attempts.draw import Stratum, draw, handles
+from evaluation.attempts.draw import Stratum, draw, draw_study, handles
 from evaluation.attempts.serializers import AttemptBody, exposed_addresses
 from evaluation.models import Attempt, ReferenceRevision
 from itembank.banks import DEFAULT_PACK, NO_BANK, Bank, Question, load_bank, pack_key
@@ -48,10 +50,32 @@ def _strata(bank: Bank) -> list[Stratum]:
     return [Stratum(variants[article]) for article in bank.epoch.tested_provisions]
 
 
+@lru_cache(maxsize=32)
+def sealed_ids(bank: Bank) -> frozenset[str]:
+    return frozenset(bank.epoch.sealed_pool.values_list("bank_id", flat=True))
+
+
+class Newest(NamedTuple):
+    bank: Bank
+    reference_sha256: str
+    who_may_measure: str | None
+
+
 def start_attempt(body: Any, user: User | None = None) -> schemas.Attempt:
-    values, problems = check(AttemptBody, body)
+    pack, attempt = new_attempt(checked_start(AttemptBody, body, user), user)
+    _draw_and_store((pack, attempt))
+    return served_paper(attempt, "/api/eval/submit")
+
+
+def checked_start(serializer: type[Serializer], body: Any, user: User | None) -> dict[str, Any]:
+    values, problems = check(serializer, body)
     if problems := [*problems, *exposed_addresses(body, [user.email] if user else [])]:
         raise Invalid(INVALID, problems)
+    return values
+
+
+def new_attempt(values: dict[str, Any], user: User | None) -> tuple[str, Attempt]:
+    """The pack's key, and an attempt that has no paper yet."""
     operator = values["operator"]
     email = user.email if user else operator["email"]
     attempt = Attempt(
@@ -66,8 +90,13 @@ def start_attempt(body: Any, user: User | None = None) -> schemas.Attempt:
         contact=values.get("contact") or email,
         user_id=user.pk if user else None,
     )
-    bank = _draw_and_store((pack_key(values.get("packId") or DEFAULT_PACK), attempt))
-    gate_b: list[ServedItem] = [{**question.served, "id": handle} for handle, question in gate_b_of(attempt).items()]
+    return pack_key(values.get("packId") or DEFAULT_PACK), attempt
+
+
+def served_paper(attempt: Attempt, submit_to: str) -> schemas.Attempt:
+    bank, variants = load_bank(attempt.epoch_id), gate_b_of(attempt)
+    per_provision = most_per_provision(q.article for q in variants.values()) if attempt.arms else PER_PROVISION
+    gate_b: list[ServedItem] = [{**question.served, "id": handle} for handle, question in variants.items()]
     return {
         "attemptId": attempt.token,
         "expiresAt": timestamp(attempt.expires_at),
@@ -76,30 +105,44 @@ def start_attempt(body: Any, user: User | None = None) -> schemas.Attempt:
         "gateA": {"count": len(bank.gate_a), "items": bank.served_gate_a},
         "gateB": {
             "count": len(gate_b),
-            "perProvision": PER_PROVISION,
+            "perProvision": per_provision,
             "provisions": bank.epoch.tested_provisions,
             "items": gate_b,
         },
         "answerFormats": ANSWER_FORMATS,
-        "submitTo": public_url("/api/eval/submit"),
+        "submitTo": public_url(submit_to),
     }
+
+
+def most_per_provision(articles: Iterable[str]) -> int:
+    return max(Counter(articles).values())
 
 
 @Batched
 def _draw_and_store(jobs: list[tuple[str, Attempt]]) -> list[Bank]:
     """Completes each attempt with a paper of its pack."""
     packs, attempts = zip(*jobs, strict=True)
-    newest, now = {pack: _newest(pack) for pack in set(packs)}, timezone.now()
-    for pack, attempt in jobs:
-        bank, attempt.reference_sha256, who = newest[pack]
-        check_may_measure(who, has_account=attempt.user_id is not None, domain=attempt.verified_domain)
-        attempt.epoch_id, attempt.created_at = bank.epoch.pk, now
-        attempt.served = " ".join(draw(_strata(bank), attempt.seed))
+    newest, now = {pack: newest_bank(pack) for pack in set(packs)}, timezone.now()
+    banks = [assign_paper(attempt, newest[pack], now) for pack, attempt in jobs]
     write(*inserts(attempts))
-    return [newest[pack][0] for pack in packs]
+    return banks
 
 
-def _newest(pack: str) -> tuple[Bank, str, str | None]:
+def assign_paper(attempt: Attempt, newest: Newest, now: datetime) -> Bank:
+    bank, attempt.reference_sha256, who = newest
+    check_may_measure(who, has_account=attempt.user_id is not None, domain=attempt.verified_domain)
+    attempt.epoch_id, attempt.created_at = bank.epoch.pk, now
+    attempt.served = " ".join(_drawn(attempt, bank))
+    return bank
+
+
+def _drawn(attempt: Attempt, bank: Bank) -> list[str]:
+    if attempt.arms:
+        return draw_study(_strata(bank), sealed_ids(bank) if attempt.sealed else (), attempt.seed)
+    return draw(_strata(bank), attempt.seed)
+
+
+def newest_bank(pack: str) -> Newest:
     rows = _NEWEST(pack=pack, pool=pool_subject(pack))
     epoch_id, reference, hold, who = rows[0] if rows else (None, None, None, None)
     if epoch_id is None:
@@ -109,7 +152,7 @@ def _newest(pack: str) -> tuple[Bank, str, str | None]:
         raise Unavailable("This pack's private pool cannot fill a paper here. Gate A practice still works.")
     if hold == HOLD and bank.epoch.pool_visibility == "private":
         raise Unavailable("After a restore, staff have yet to confirm this pack's private pool. Gate A practice works.")
-    return bank, reference or "", who
+    return Newest(bank, reference or "", who)
 
 
 def gate_b_of(attempt: Attempt) -> dict[str, Question]:
@@ -120,7 +163,7 @@ def gate_b_of(attempt: Attempt) -> dict[str, Question]:
 
 def reproduces(attempt: Attempt) -> bool:
     """Whether drawing again from the seed gives the ids that were served."""
-    return draw(_strata(load_bank(attempt.epoch_id)), attempt.seed) == attempt.served.split()
+    return _drawn(attempt, load_bank(attempt.epoch_id)) == attempt.served.split()
 
 
 def later_attempt(epoch: Epoch, after: datetime, **kwargs: Any) -> datetime | None:

@@ -1,6 +1,6 @@
 """Submitting answers: Gate A practice, or the one submission of an attempt."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from django.utils import timezone
 from aioq.errors import AttemptExpired, AttemptUsed, Invalid, NotFound, Problem, Unavailable
 from aioq.formats.answers import answers_sha256
 from aioq.formats.canonical import Document
-from aioq.formats.schemas import HiddenRecord, Measurement
+from aioq.formats.schemas import Measurement, Measurer, StudyMeasurement
 from aioq.scoring.bands import placement
 from aioq.scoring.points import REPORTED_THRESHOLD, Result
 from aioq.scoring.statistics import standard_error
@@ -38,6 +38,7 @@ Paper = dict[str, Question]
 # Longer answers take long enough to read that no other submission should wait for them.
 BRIEF_ANSWERS = 8192
 MAX_IGNORED_BYTES = 16 * 1024
+MISMATCH = "The submission does not match its attempt, which is still open."
 _ATTEMPTS = Prepared(
     lambda: Attempt.objects.filter(token__in=ListParameter("tokens", "text")).values_list(
         "submission", "epoch__replaced_at", "epoch__closed", *columns(Attempt)
@@ -100,39 +101,58 @@ def _ignored(responses: dict[str, Any], *papers: Paper) -> tuple[list[str], list
 
 def _publish(bodies: list[dict[str, Any]]) -> list[tuple[Record, ScoredPaper]]:
     tokens = [values["attemptId"] for values in bodies]
-    attempts = _open_attempts(tokens)
+    attempts = open_attempts(tokens, _stored_result)
     reports, papers = zip(*map(_score, attempts, bodies), strict=True)
     submissions = list(map(_unsaved, attempts, bodies, papers))
+    issued = consume(reports, submissions, recheck=lambda: open_attempts(tokens, _stored_result))
+    return list(zip(issued, papers, strict=True))
+
+
+def consume(
+    measurements: Sequence[Measurement | StudyMeasurement],
+    submissions: Sequence[Submission],
+    recheck: Callable[[], object],
+) -> list[Record]:
+    """Signs, logs and stores in one transaction. `recheck` raises if an attempt is no longer open."""
     try:
         with transaction.atomic():
             with locked_ledger() as ledger:
-                records = issue_reports(ledger, reports)
-                for submission, record in zip(submissions, records, strict=True):
+                issued = issue_reports(ledger, measurements)
+                for submission, record in zip(submissions, issued, strict=True):
                     submission.record_id = record.pk
                 ledger.writes += inserts(submissions)
             _publish_with_others.pass_turn()
     except IntegrityError as error:
-        # Another submission won, which this raises; or else the random report id was taken.
-        _open_attempts(tokens)
-        raise Unavailable("The report could not be stored. The attempt is still open: submit again.") from error
-    return list(zip(records, papers, strict=True))
+        # Another submission won, which this raises; or else the random record id was taken.
+        recheck()
+        raise Unavailable("The record could not be stored. The attempt is still open: submit again.") from error
+    return issued
 
 
 _publish_with_others = Batched(_publish)
 
 
-def _open_attempts(tokens: list[str]) -> list[Attempt]:
+def open_attempts(tokens: list[str], replay: Callable[[Attempt], Document], *, studies: bool = False) -> list[Attempt]:
+    """`replay` gives the reply that a used attempt got."""
+    start = "/api/eval/study" if studies else "/api/eval/attempt"
     attempts, now = {}, timezone.now()
     for used, replaced_at, closed, *fields in _ATTEMPTS(tokens=tokens):
         attempt = Attempt.from_db(DEFAULT_DB_ALIAS, columns(Attempt), fields)
+        # First of all, since a plain submission's reply would give the result for each sealed variant.
+        if bool(attempt.arms) != studies:
+            kind, path = ("a study", "study/submit") if attempt.arms else ("a plain attempt", "submit")
+            problem = Problem("attemptId", f"This is the id of {kind}. Submit it to /api/eval/{path}.")
+            raise Invalid("The attempt is of another kind, and was left as it was.", [problem])
         if used:
+            record = attempt.submission.record
+            result = hidden_document(record) if record.hidden else replay(attempt)
             message = "This attempt was already submitted. `result` is the reply that it got."
-            raise AttemptUsed(message, certId=attempt.submission.record.cert_id, result=_stored_result(attempt))
+            raise AttemptUsed(message, certId=record.cert_id, result=result)
         if attempt.expired(now, replaced_at, closed):
             when = (
                 "24 hours after it began" if now >= attempt.expires_at else "early, as the registry's clock was wrong"
             )
-            raise AttemptExpired(f"This attempt expired {when}. Start a new one at /api/eval/attempt.")
+            raise AttemptExpired(f"This attempt expired {when}. Start a new one at {start}.")
         attempts[attempt.token] = attempt
     if attempts.keys() != set(tokens):
         raise NotFound("There is no attempt with that id.")
@@ -143,16 +163,14 @@ def _score(attempt: Attempt, values: dict[str, Any]) -> tuple[Measurement, Score
     """The report, yet to be signed, and the rest of the reply."""
     bank, responses = load_bank(attempt.epoch_id), values["answers"]
     if mismatches := list(_mismatches(attempt, bank.epoch, values)):
-        raise Invalid("The submission does not match its attempt, which is still open.", mismatches)
+        raise Invalid(MISMATCH, mismatches)
     paper_a, paper_b = bank.gate_a, gate_b_of(attempt)
     gate_a, gate_b = ScoredGate(paper_a, responses, bank.epoch), ScoredGate(paper_b, responses, bank.epoch)
     reference = reference_at(attempt.reference_sha256)
     report: Measurement = {
         "modelName": attempt.model_name,
         "modelVersion": attempt.model_version,
-        "operator": {"name": attempt.operator_name, "url": attempt.operator_url or None},
-        "trustLevel": trust_level(values.get("apiKey")),
-        "verifiedDomain": attempt.verified_domain or None,
+        **measured_by(attempt, values),
         "answersSha256": answers_sha256(responses, [*paper_a, *paper_b]),
         **report_scores(bank.epoch, gate_a, gate_b, values.get("conditions") or {}),
         **placement(reference, attempt.reference_sha256, bank.epoch.pack_id, gate_a.score, gate_b.score),
@@ -164,10 +182,18 @@ def _score(attempt: Attempt, values: dict[str, Any]) -> tuple[Measurement, Score
     return report, ScoredPaper(paper_a, paper_b, gate_a.results + gate_b.results, remarks)
 
 
+def measured_by(attempt: Attempt, values: dict[str, Any]) -> Measurer:
+    return {
+        "operator": {"name": attempt.operator_name, "url": attempt.operator_url or None},
+        "trustLevel": trust_level(values.get("apiKey")),
+        "verifiedDomain": attempt.verified_domain or None,
+    }
+
+
 def _unsaved(attempt: Attempt, values: dict[str, Any], scored: ScoredPaper) -> Submission:
     return Submission(
         attempt_id=attempt.pk,
-        answers=orjson.dumps([answer[:-1] for answer in scored.answers]).decode(),
+        answers=encoded_answers(scored.answers),
         remarks=orjson.dumps(scored.remarks).decode(),
         registration_id=values.get("registrationId") or "",
     )
@@ -195,15 +221,17 @@ def _notes(attempt: Attempt, values: dict[str, Any], report: Document) -> Iterat
         yield "The apiKey is not a live agent key with the eval:submit scope, so the report is anonymous."
 
 
+def encoded_answers(answers: Iterable[Answer | Result]) -> str:
+    return orjson.dumps([answer[:-1] for answer in answers]).decode()
+
+
 def stored_answers(submission: Submission) -> list[Answer]:
     """Gate A, then Gate B, in the paper's order."""
     return [Answer(*answer) for answer in orjson.loads(submission.answers)]
 
 
-def _stored_result(attempt: Attempt) -> schemas.DualGateResult | HiddenRecord:
+def _stored_result(attempt: Attempt) -> schemas.DualGateResult:
     submission, record = attempt.submission, attempt.submission.record
-    if record.hidden:
-        return hidden_document(record)
     paper_a, remarks = load_bank(attempt.epoch_id).gate_a, orjson.loads(submission.remarks)
     scored = ScoredPaper(paper_a, gate_b_of(attempt), stored_answers(submission), remarks)
     return _result(record, scored, signature_valid=signature_holds(record))

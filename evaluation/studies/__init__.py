@@ -1,0 +1,1 @@
+"""Studies: one large paper, put to one or two arms."""
