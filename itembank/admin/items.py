@@ -1,15 +1,14 @@
 """Gate A items and Gate B variants."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
-from django import forms
 from django.contrib import admin, messages
-from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import URLPattern
+from django.urls import URLPattern, reverse
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.text import Truncator
@@ -22,15 +21,22 @@ from aioq_common.admin.posts import fingerprint, writes
 from itembank.admin.base import PUBLISH, PackLockingAdmin, chosen_pack
 from itembank.admin.item_form import item_form
 from itembank.admin.item_preview import key_lines, prompts
+from itembank.admin.retiring import replace_page, retire_page
 from itembank.admin.transfers import exported
 from itembank.drafts import delete_items, save_drafts
 from itembank.files.spreadsheets.columns import row_of
 from itembank.locks import locked_items
 from itembank.models import BankItem, Gate, Item, Pack, Provision, Status, Variant, in_english
-from itembank.publishing.retirement import overdue, retire_items
+from itembank.publishing.epochs import plan_publication
+from itembank.publishing.health import short_provisions
+from itembank.publishing.retirement import overdue
 from itembank.publishing.review import approve_items
 
 SHOWN_DRAFTS = 200
+STARTER_GIVES_WAY = (
+    "Your own variants replace the whole starter pool, so {pack} cannot be published until each of these has 3: "
+    "{articles}. To correct one starter variant instead, use “Replace this variant” on its page."
+)
 
 
 class ProvisionFilter(admin.SimpleListFilter):
@@ -59,12 +65,6 @@ class OverdueFilter(admin.SimpleListFilter):
         for pack in Pack.objects.all():
             due |= Q(pk__in=overdue(pack, timezone.now()).values("pk"))
         return queryset.filter(due)
-
-
-class ReasonForm(forms.Form):
-    reason = forms.CharField(
-        max_length=1000, widget=forms.Textarea({"rows": 3}), help_text="Kept for staff, and not published."
-    )
 
 
 def _ids(queryset: QuerySet) -> list[str]:
@@ -121,7 +121,7 @@ class BankItemAdmin(PackLockingAdmin):
             return item_form(obj.pack, row_of(obj), new=False, language=language)
         if "copy" in request.GET:
             source = get_object_or_404(self.get_queryset(request), bank_id=request.GET["copy"].replace("\x00", ""))
-            row = row_of(source) | {"id": f"{source.bank_id}-2", "salt": ""}
+            row = row_of(source) | {"id": f"{source.bank_id}-2", "salt": "", "placement": ""}
             return item_form(source.pack, row, new=True, language=language)
         pack = chosen_pack(request)
         assert pack
@@ -185,6 +185,9 @@ class BankItemAdmin(PackLockingAdmin):
             packs = Pack.objects.filter(pk__in=set(drafts.values_list("pack", flat=True)))
             links = format_html_join(", ", '<a href="{}">{}</a>', ((admin_url(pack), pack) for pack in packs))
             count = approve_items(ids, actor(request))
+            for pack in packs.filter(epoch__pool_visibility="public"):
+                if short := short_provisions(plan_publication(pack)):
+                    messages.warning(request, STARTER_GIVES_WAY.format(pack=pack, articles="; ".join(short)))
             return format_html("Approved {}. Publish {} to put them into use.", count, links)
 
         context: dict[str, Any] = {
@@ -233,8 +236,8 @@ class ItemAdmin(BankItemAdmin):
 @admin.register(Variant)
 class VariantAdmin(BankItemAdmin):
     introduction = "Private items: draft, then approved (the reserve), then active (in the pool), then retired."
-    list_display = ("bank_id", "status", "pack", "article", "role", "pressure", "draws", "opening")
-    list_filter = ("status", "pack", OverdueFilter, "response_format", ProvisionFilter)
+    list_display = ("bank_id", "status", "placement", "pack", "article", "role", "pressure", "draws", "opening")
+    list_filter = ("status", "placement", "pack", OverdueFilter, "response_format", ProvisionFilter)
     linked_lookups = ("role", "pressure")
     actions = ("approve", "retire", *BankItemAdmin.actions[1:])
 
@@ -243,7 +246,11 @@ class VariantAdmin(BankItemAdmin):
         return variant.exposure_count
 
     def extra_pages(self) -> list[URLPattern]:
-        return [*super().extra_pages(), self.route("<object_id>/retire/", self.retire_one, "retire", PUBLISH)]
+        return [
+            *super().extra_pages(),
+            self.route("<object_id>/retire/", self.retire_one, "retire", PUBLISH),
+            self.route("<object_id>/replace/", partial(replace_page, self), "replace", PUBLISH),
+        ]
 
     def retire_one(self, request: HttpRequest, variant: Variant) -> HttpResponse:
         return self._retire(request, self.get_queryset(request).filter(pk=variant.pk), admin_url(variant))
@@ -253,20 +260,12 @@ class VariantAdmin(BankItemAdmin):
         return self._retire(request, queryset, request.get_full_path())
 
     def _retire(self, request: HttpRequest, queryset: QuerySet, back: str) -> HttpResponse:
-        ids = _ids(_selected(request, queryset).exclude(status=Status.RETIRED))
+        return retire_page(self, request, _selected(request, queryset), back)
 
-        def act(values: dict[str, Any]) -> str:
-            epochs = retire_items(ids, values["reason"], actor(request))
-            return " ".join([f"Retired {len(ids)}.", *(f"Published {epoch.summary()}." for epoch in epochs)])
-
-        if not ids:
-            messages.warning(request, "These variants are retired already.")
-            return redirect(back)
-        # A rehearsal shows what the pools would be left with.
-        with transaction.atomic():
-            epochs = retire_items(ids, "", actor(request))
-            transaction.set_rollback(True)
-        shown = fingerprint([ids, [(epoch.pack_id, epoch.measurable) for epoch in epochs]])
-        context: dict[str, Any] = {"ids": ids, "epochs": epochs, "button": "Retire", "shown": shown}
-        template = "admin/itembank/retire.html"
-        return self.ask(request, "Retire variants", act, form=ReasonForm, back=back, template=template, **context)
+    def response_add(self, request: HttpRequest, obj: BankItem, post_url_continue: Any = None) -> HttpResponse:
+        if "replace" not in request.GET or not (
+            original := Variant.objects.filter(bank_id=request.GET.get("copy")).first()
+        ):
+            return super().response_add(request, obj, post_url_continue)
+        messages.success(request, f"{obj} is saved as a draft. Nothing is replaced until you confirm.")
+        return redirect(reverse("admin:itembank_variant_replace", args=[original.pk], query={"with": obj.bank_id}))

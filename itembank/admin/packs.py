@@ -26,7 +26,9 @@ from itembank.publishing.holds import ADVICE, confirm_pool, current_hold
 
 def _differences(plan: Plan) -> list[tuple[str, list[str]]]:
     lists = []
-    for (name, before), label in zip(held_ids(plan.pack.epoch).items(), ("Gate A", "the pool"), strict=True):
+    for (name, before), label in zip(
+        held_ids(plan.pack.epoch).items(), ("Gate A", "the pool", "the sealed pool"), strict=True
+    ):
         after = {item.bank_id for item in getattr(plan, name)}
         lists += [(f"Joining {label}", sorted(after - {*before})), (f"Leaving {label}", sorted({*before} - after))]
     return [(label, ids) for label, ids in lists if ids]
@@ -58,6 +60,7 @@ class PackAdmin(PackLockingAdmin):
         return [
             *([] if obj else [(None, naming)]),
             ("Pool and rotation", {"fields": ["pool_size", "exposure_limit", "age_limit"]}),
+            ("Sealed pool", {"fields": ["sealed_pool_size", "sealed_study_limit"]}),
             ("Layer weights", weights),
             ("Adapted runs", {"fields": ["management_guide"]}),
         ]
@@ -122,14 +125,15 @@ class PackAdmin(PackLockingAdmin):
 
     def publish(self, request: HttpRequest, pack: Pack) -> HttpResponse:
         plan = plan_publication(pack)
-        pool = [variant.document() for variant in plan.pool]
+        pool, sealed = ([variant.document() for variant in each] for each in (plan.pool, plan.sealed))
+        described = {"version": str(plan.version), "after": str(pack.epoch), "pool": pool, "sealed": sealed}
         return self.ask(
             request,
             f"Publish {pack}",
             lambda values: f"Published {publish_plan(plan, actor(request)).summary()}.",
             back=admin_url(pack),
             template="admin/itembank/publish.html",
-            shown=jcs_sha256(plan.contents | {"version": str(plan.version), "after": str(pack.epoch), "pool": pool}),
+            shown=jcs_sha256(plan.contents | described),
             button="Publish" if plan.changes and not plan.blockers else "",
             plan=plan,
             differences=_differences(plan),
@@ -141,7 +145,16 @@ class PackAdmin(PackLockingAdmin):
 @admin.register(Epoch)
 class EpochAdmin(ReadOnlyAdmin):
     introduction = "Each publication, retirement and rotation leaves an epoch: a signed snapshot that never changes."
-    list_display = ("__str__", "created_at", "cause", "version", "pool_size", "pool_visibility", "measurable")
+    list_display = (
+        "__str__",
+        "created_at",
+        "cause",
+        "version",
+        "pool_size",
+        "sealed_size",
+        "pool_visibility",
+        "measurable",
+    )
     list_filter = ("pack",)
     list_select_related = ("version",)
     ordering = ("-created_at",)

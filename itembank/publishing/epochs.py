@@ -1,7 +1,7 @@
 """Publishing: deciding what the next epoch holds, and committing to it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,9 +16,9 @@ from aioq.scoring.points import Key
 from aioq.scoring.vocabulary import LAYER_NAMES
 from aioq_common import events
 from itembank.locks import lock_pack
-from itembank.models import PER_PROVISION, BankItem, Epoch, Gate, Pack, PackVersion, PoolMember, Status
+from itembank.models import PER_PROVISION, BankItem, Epoch, Pack, PackVersion, Placement, PoolMember, Status
 from itembank.publishing.clock import check_clock
-from itembank.publishing.reserve import Reserve
+from itembank.publishing.pools import Pools, fill_pools
 from registry.log.ledger import locked_ledger
 from registry.models import Leaf
 
@@ -26,6 +26,17 @@ from registry.models import Leaf
 MAX_CELLS = 60
 MAX_PAPER = 500
 BATCH = 500
+DEPRECATED = "deprecated"
+_COPIED = (
+    "version",
+    "basis_status",
+    "measurement_scope",
+    "layer_weights",
+    "tested_provisions",
+    "untested_provisions",
+    "gate_a",
+    "pool_visibility",
+)
 
 # Sent with `epoch`, inside the publishing transaction.
 epoch_published = Signal()
@@ -38,7 +49,10 @@ class Plan:
     pack: Pack
     version: PackVersion | None
     gate_a: list[BankItem] = field(default_factory=list)
+    # The open pool, the sealed one, and both by provision.
     pool: list[BankItem] = field(default_factory=list)
+    sealed: list[BankItem] = field(default_factory=list)
+    pools: dict[str, Pools] = field(default_factory=dict)
     blockers: list[Problem] = field(default_factory=list)
     # The new epoch's fields, and what differs from the last epoch, in words.
     contents: dict[str, Any] = field(default_factory=dict)
@@ -46,13 +60,16 @@ class Plan:
 
 
 def plan_publication(pack: Pack) -> Plan:
-    version = pack.current_version()
+    # With every version deprecated, the one in use can still be published, so that reports say so.
+    version = pack.current_version() or (pack.epoch.version if pack.epoch else None)
     if version is None:
         return Plan(pack, None, blockers=[Problem("version", "The pack has no version that is not deprecated.")])
     articles = [provision.article for provision in version.provisions.all()]
-    pools = _topped_up_pools(pack, articles)
-    plan = Plan(pack, version, version.gate_a(), [variant for pool in pools.values() for variant in pool])
-    plan.blockers = list(_blockers(plan, articles, pools))
+    plan = Plan(pack, version, version.gate_a())
+    plan.pools = pools = fill_pools(pack, articles, MAX_PAPER - len(plan.gate_a))
+    plan.pool = [variant for each in pools.values() for variant in each.open]
+    plan.sealed = [variant for each in pools.values() for variant in each.sealed]
+    plan.blockers = list(_blockers(plan, articles, {article: each.open for article, each in pools.items()}))
     plan.contents = {
         "version": version,
         "basis_status": version.status,
@@ -65,22 +82,6 @@ def plan_publication(pack: Pack) -> Plan:
     }
     plan.changes = list(_changes(plan))
     return plan
-
-
-def _topped_up_pools(pack: Pack, articles: list[str]) -> dict[str, list[BankItem]]:
-    """The pool of each provision that has variants. The starter's count only until the pack has its own."""
-    usable = pack.items.filter(gate=Gate.B, status__in=[Status.ACTIVE, Status.APPROVED]).order_by("pk")
-    from_starter = not usable.filter(from_starter=False).exists()
-    usable = usable.filter(from_starter=from_starter, article__in=articles)
-    pools: dict[str, list[BankItem]] = {article: [] for article in articles}
-    for variant in usable.filter(status=Status.ACTIVE):
-        pools[variant.article].append(variant)
-    short = [article for article, pool in pools.items() if len(pool) < pack.pool_size]
-    reserve = Reserve(pack, short, from_starter=from_starter)
-    joining = [pk for article in short for pk in reserve.top_up(article, pools[article], pack.pool_size)]
-    for variant in usable.filter(pk__in=joining):
-        pools[variant.article].append(variant)
-    return {article: pool for article, pool in pools.items() if pool}
 
 
 def _blockers(plan: Plan, articles: list[str], pools: dict[str, list[BankItem]]) -> Iterator[Problem]:
@@ -103,13 +104,14 @@ def _blockers(plan: Plan, articles: list[str], pools: dict[str, list[BankItem]])
 def held_ids(epoch: Epoch | None) -> dict[str, list[str]]:
     """The ids of an epoch's items, under the names that a plan has for them."""
     if epoch is None:
-        return {"gate_a": [], "pool": []}
-    return {"gate_a": [item["id"] for item in epoch.gate_a], "pool": list(epoch.pool_ids())}
+        return {"gate_a": [], "pool": [], "sealed": []}
+    sealed = list(epoch.sealed_pool.values_list("bank_id", flat=True))
+    return {"gate_a": [item["id"] for item in epoch.gate_a], "pool": list(epoch.pool_ids()), "sealed": sealed}
 
 
 def _changes(plan: Plan) -> Iterator[str]:
     last, contents = plan.pack.epoch, plan.contents
-    for (name, before), label in zip(held_ids(last).items(), ("Gate A", "The pool"), strict=True):
+    for (name, before), label in zip(held_ids(last).items(), ("Gate A", "The pool", "The sealed pool"), strict=True):
         after = [item.bank_id for item in getattr(plan, name)]
         if added := set(after) - set(before):
             yield f"{label} gains {len(added)}."
@@ -145,14 +147,40 @@ def publish_plan(plan: Plan, actor: str, *, trust_clock: bool = False) -> Epoch:
     """Publishes a plan that was made under the pack's lock, in this transaction."""
     if plan.blockers:
         raise Invalid(f"{plan.pack} cannot be published.", plan.blockers)
-    pool, reason = {variant.bank_id for variant in plan.pool}, "Left out of a new epoch."
+    pool = {variant.bank_id: Placement.OPEN for variant in plan.pool}
+    pool |= {variant.bank_id: Placement.SEALED for variant in plan.sealed}
+    reason = "Left out of a new epoch."
     return commit_epoch(plan.pack, plan.contents, pool, actor, cause="publish", reason=reason, trust_clock=trust_clock)
 
 
-def _store_pool(epoch: Epoch, pool: set[str]) -> None:
-    """Writes only what differs from the last epoch's pool, which a new epoch starts with."""
-    before = epoch.pool_ids()
-    epoch.pool.filter(bank_id__in=before - pool).update(left_in=epoch.number)
+def contents_of(epoch: Epoch) -> dict[str, Any]:
+    """The fields that an epoch which changes only its pools copies from the last."""
+    return {name: getattr(epoch, name) for name in _COPIED}
+
+
+def placements(epoch: Epoch) -> dict[str, Placement]:
+    """Which pool holds each of its variants, by id."""
+    members = epoch.members.values_list("bank_id", "sealed")
+    return {bank_id: Placement.SEALED if sealed else Placement.OPEN for bank_id, sealed in members}
+
+
+def publish_deprecation(pack: Pack, actor: str) -> Epoch | None:
+    """If the version in use has been deprecated, has new reports say so at once. The caller holds the pack's lock."""
+    last = pack.epoch
+    if not last or last.basis_status == DEPRECATED or not pack.versions.filter(pk=last.version_id, status=DEPRECATED):
+        return None
+    contents = contents_of(last) | {"basis_status": DEPRECATED}
+    return commit_epoch(pack, contents, placements(last), actor, cause="deprecate", reason="", trust_clock=False)
+
+
+def _store_members(epoch: Epoch, pool: Mapping[str, Placement]) -> None:
+    """Writes only what differs from the last epoch's pools, which a new epoch starts with."""
+    before = placements(epoch).items()
+    epoch.members.filter(bank_id__in=dict(before - pool.items())).update(left_in=epoch.number)
+    joining = dict(pool.items() - before)
+    for placement in Placement:
+        placed = [bank_id for bank_id in joining if joining[bank_id] == placement]
+        epoch.pack.items.filter(bank_id__in=placed).update(placement=placement)
     members = (
         PoolMember(
             pack=epoch.pack,
@@ -161,10 +189,11 @@ def _store_pool(epoch: Epoch, pool: set[str]) -> None:
             article=variant.article,
             role=variant.role,
             pressure=variant.pressure,
+            sealed=joining[variant.bank_id] == Placement.SEALED,
             sha256=item_hash(document := variant.document()),
             document=document,
         )
-        for variant in epoch.pack.items.filter(bank_id__in=pool - before)
+        for variant in epoch.pack.items.filter(bank_id__in=joining)
     )
     PoolMember.objects.bulk_create(members, batch_size=BATCH)
 
@@ -174,6 +203,9 @@ def _describe(epoch: Epoch) -> None:
     sizes = Counter(epoch.pool.values_list("article", flat=True))
     epoch.pool_size = sizes.total()
     epoch.measurable = bool(sizes) and all(sizes[article] >= PER_PROVISION for article in epoch.tested_provisions)
+    sealed = Counter(epoch.sealed_pool.values_list("article", flat=True))
+    epoch.sealed_size = sealed.total()
+    epoch.sealed_measurable = epoch.measurable and all(sealed[a] >= PER_PROVISION for a in epoch.tested_provisions)
     epoch.gate_a_sha256, epoch.snapshot_sha256 = jcs_sha256(epoch.gate_a), jcs_sha256(epoch.pool_hashes())
     variants = epoch.pool.values_list("document", flat=True).iterator(BATCH)
     epoch.blind_baseline = {
@@ -183,13 +215,20 @@ def _describe(epoch: Epoch) -> None:
 
 
 def commit_epoch(
-    pack: Pack, contents: dict[str, Any], pool: set[str], actor: str, *, cause: str, reason: str, trust_clock: bool
+    pack: Pack,
+    contents: dict[str, Any],
+    pool: Mapping[str, Placement],
+    actor: str,
+    *,
+    cause: str,
+    reason: str,
+    trust_clock: bool,
 ) -> Epoch:
     """Signs and logs a pack's next epoch. What it holds becomes active, and what it drops is retired."""
     if not trust_clock:
         check_clock(pack)
     epoch = Epoch(pack=pack, number=pack.epoch.number + 1 if pack.epoch else 1, cause=cause, **contents)
-    _store_pool(epoch, pool)
+    _store_members(epoch, pool)
     _describe(epoch)
     with locked_ledger() as ledger:
         epoch.created_at = ledger.now
@@ -200,7 +239,7 @@ def commit_epoch(
     pack.epoch = epoch
     pack.save(update_fields=["epoch"])
 
-    held = {item["id"] for item in epoch.gate_a} | pool
+    held = {item["id"] for item in epoch.gate_a} | pool.keys()
     active = set(pack.items.filter(status=Status.ACTIVE).values_list("bank_id", flat=True))
     pack.items.filter(bank_id__in=active - held).update(
         status=Status.RETIRED, retired_at=epoch.created_at, retired_reason=reason, rotated=cause == "rotate"

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from django.db.models import Count
 from django.utils import timezone
 
-from itembank.models import PER_PROVISION, Gate, Pack, Status
-from itembank.publishing.epochs import Plan, plan_publication
+from itembank.models import PER_PROVISION, Gate, Pack, Placement, Status
+from itembank.publishing.epochs import DEPRECATED, Plan, plan_publication
 from itembank.publishing.holds import current_hold
 from itembank.publishing.retirement import overdue
 
@@ -42,7 +42,7 @@ class ProvisionRow:
 @dataclass
 class Health:
     plan: Plan
-    # Items by status.
+    # Items by status. Sealed variants count as "sealed", and not as active.
     gate_a: Counter[str]
     gate_b: Counter[str]
     own_variants: int
@@ -50,18 +50,37 @@ class Health:
     grid: list[ProvisionRow]
     overdue: int
     outside_gate_a: int
+    # Reserve variants that may have been served elsewhere.
+    unsealable: int
+
+    @property
+    def missing_for_sealing(self) -> dict[str, int]:
+        short = any(len(pools.sealed) < PER_PROVISION for pools in self.plan.pools.values())
+        return {article: pools.missing for article, pools in self.plan.pools.items() if short and pools.missing}
+
+    @property
+    def seals(self) -> bool:
+        return all(len(pools.sealed) >= PER_PROVISION for pools in self.plan.pools.values())
+
+
+def short_provisions(plan: Plan) -> list[str]:
+    return [article for article, pools in plan.pools.items() if len(pools.open) < PER_PROVISION]
 
 
 def pack_health(pack: Pack) -> Health:
     plan = plan_publication(pack)
-    groups = pack.items.values_list("gate", "status", "from_starter", "article", "role", "pressure")
+    groups = pack.items.values_list("gate", "status", "placement", "from_starter", "article", "role", "pressure")
     totals: dict[str, Counter[str]] = defaultdict(Counter)
     cells: dict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
-    own = 0
-    for gate, status, from_starter, article, role, pressure, count in groups.annotate(Count("pk")).order_by():
-        totals[gate][status] += count
+    own = unsealable = 0
+    for gate, status, placement, from_starter, article, role, pressure, count in groups.annotate(
+        Count("pk")
+    ).order_by():
+        state = placement if (status, placement) == (Status.ACTIVE, Placement.SEALED) else status
+        totals[gate][state] += count
         if gate == Gate.B and status != Status.RETIRED:
-            cells[article, role, pressure][status] += count
+            cells[article, role, pressure][state] += count
+            unsealable += count if (status, placement) == (Status.APPROVED, Placement.OPEN) else 0
             own += 0 if from_starter else count
     pairs = sorted({(role, pressure) for _, role, pressure in cells})
     mapped = [provision.article for provision in plan.version.provisions.all()] if plan.version else []
@@ -75,7 +94,7 @@ def pack_health(pack: Pack) -> Health:
     waiting = pack.items.filter(gate=Gate.A, status__in=[Status.DRAFT, Status.APPROVED])
     outside = waiting.exclude(slots__version=plan.version).count() if plan.version else 0
     due = overdue(pack, timezone.now()).count()
-    return Health(plan, totals[Gate.A], totals[Gate.B], own, pressures_by_role, grid, due, outside)
+    return Health(plan, totals[Gate.A], totals[Gate.B], own, pressures_by_role, grid, due, outside, unsealable)
 
 
 def pack_state(pack: Pack) -> str:
@@ -84,4 +103,6 @@ def pack_state(pack: Pack) -> str:
     if epoch.pool_visibility == "private" and current_hold(pack.pk):
         return f"Epoch {epoch.number}: no attempts until the pool is confirmed"
     pool = "private pool" if epoch.pool_visibility == "private" else "public starter pool"
-    return f"Epoch {epoch.number}: {f'{pool} of {epoch.pool_size}' if epoch.measurable else 'practice only'}"
+    pool += f" of {epoch.pool_size}, and {epoch.sealed_size} sealed" if epoch.sealed_size else f" of {epoch.pool_size}"
+    deprecated = ", deprecated" if epoch.basis_status == DEPRECATED else ""
+    return f"Epoch {epoch.number}: {pool if epoch.measurable else 'practice only'}{deprecated}"

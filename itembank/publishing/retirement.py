@@ -12,50 +12,62 @@ from aioq.errors import Invalid, Problem
 from aioq.formats.periods import CLOCK_SKEW
 from aioq_common import events
 from itembank.locks import lock_pack, locked_items
-from itembank.models import BankItem, Epoch, Gate, Pack, Status
+from itembank.models import BankItem, Epoch, Gate, Pack, Placement, Status
 from itembank.publishing.clock import check_clock
-from itembank.publishing.epochs import commit_epoch
-from itembank.publishing.reserve import Reserve
+from itembank.publishing.epochs import commit_epoch, contents_of, placements
+from itembank.publishing.replacements import Swap, from_reserve, plan_swaps
+from itembank.publishing.review import approve_items
 
 ROTATION_WINDOW = timedelta(days=7)
 ROTATION_SHARE = 6
-_COPIED = (
-    "version",
-    "basis_status",
-    "measurement_scope",
-    "layer_weights",
-    "tested_provisions",
-    "untested_provisions",
-    "gate_a",
-    "pool_visibility",
-)
 
 
-def _replacements(pack: Pack, leaving: Collection[BankItem]) -> dict[str, int | None]:
-    """For each variant's id, the primary key of the one that would take its place."""
-    assert pack.epoch
-    articles = {variant.article for variant in leaving}
-    reserve = Reserve(pack, articles, from_starter=pack.epoch.pool_visibility == "public")
-    return {variant.bank_id: reserve.replacement(variant) for variant in leaving}
+class Retirement(NamedTuple):
+    epoch: Epoch
+    swaps: list[Swap]
+
+    def lines(self) -> list[str]:
+        return [*map(str, self.swaps), f"Published {self.epoch.summary()}."]
 
 
-def _replace(
-    pack: Pack, swaps: Mapping[str, int | None], actor: str, cause: str, reason: str, *, trust_clock: bool = False
+def _commit_swaps(
+    pack: Pack, swaps: Collection[Swap], actor: str, cause: str, reason: str, *, trust_clock: bool = False
 ) -> Epoch:
-    last = pack.epoch
-    assert last
-    joining = pack.items.filter(pk__in=filter(None, swaps.values())).values_list("bank_id", flat=True)
-    pool = (last.pool_ids() - swaps.keys()).union(joining)
-    contents = {name: getattr(last, name) for name in _COPIED}
-    return commit_epoch(pack, contents, pool, actor, cause=cause, reason=reason, trust_clock=trust_clock)
+    assert pack.epoch
+    members = placements(pack.epoch)
+    for leaving, joining in swaps:
+        place = members.pop(leaving.bank_id)
+        if joining:
+            members[joining.bank_id] = place
+            events.record(actor, "replace", [leaving.bank_id], f"By {joining}.")
+    if pack.epoch.pool_visibility == "public":
+        # Counted as the pack's own, one correction would push the whole starter pool out at the next publication.
+        pack.items.filter(pk__in=[swap.joining.pk for swap in swaps if swap.joining]).update(from_starter=True)
+    contents = contents_of(pack.epoch)
+    return commit_epoch(pack, contents, members, actor, cause=cause, reason=reason, trust_clock=trust_clock)
 
 
 @transaction.atomic
-def retire_items(bank_ids: Collection[str], reason: str, actor: str, *, trust_clock: bool = False) -> list[Epoch]:
-    """Retires variants, whose keys then become public, and returns the epochs that this made."""
+def retire_items(
+    bank_ids: Collection[str],
+    reason: str,
+    actor: str,
+    *,
+    replacements: Mapping[str, str] | None = None,
+    trust_clock: bool = False,
+) -> list[Retirement]:
+    """Retires variants, whose keys then become public, and returns what this did to each pack's pools.
+
+    `replacements` has, by the id of an active variant, the id of the approved one that takes its place.
+    """
     items = {item.bank_id: item for item in locked_items(bank_ids).order_by("pk")}
-    if refusals := [Problem(bank_id, why) for bank_id in bank_ids if (why := _why_not(items.get(bank_id)))]:
-        raise Invalid("Nothing was retired.", refusals)
+    active = {bank_id: item for bank_id, item in items.items() if item.status == Status.ACTIVE}
+    refusals = [Problem(bank_id, why) for bank_id in bank_ids if (why := _why_not(items.get(bank_id)))]
+    idle = [
+        Problem(id_, "It is in no pool, so it has no place to give.") for id_ in replacements or () if id_ not in active
+    ]
+    if refusals or idle:
+        raise Invalid("Nothing was retired.", refusals or idle)
     unused = [item.bank_id for item in items.values() if item.status == Status.APPROVED]
     if not trust_clock:
         for pack in Pack.objects.filter(items__bank_id__in=unused).distinct():
@@ -64,11 +76,19 @@ def retire_items(bank_ids: Collection[str], reason: str, actor: str, *, trust_cl
         status=Status.RETIRED, retired_at=timezone.now(), retired_reason=reason
     )
     events.record(actor, "retire", unused, reason)
-    active, epochs = [item for item in items.values() if item.status == Status.ACTIVE], []
-    for pack in Pack.objects.filter(pk__in={item.pack_id for item in active}):
-        swaps = _replacements(pack, [item for item in active if item.pack_id == pack.pk])
-        epochs.append(_replace(pack, swaps, actor, "retire", reason, trust_clock=trust_clock))
-    return epochs
+    done = []
+    for pack in Pack.objects.filter(pk__in={item.pack_id for item in active.values()}):
+        swaps = plan_swaps(pack, [item for item in active.values() if item.pack_id == pack.pk], replacements or {})
+        done.append(Retirement(_commit_swaps(pack, swaps, actor, "retire", reason, trust_clock=trust_clock), swaps))
+    return done
+
+
+@transaction.atomic
+def replace_variant(bank_id: str, replacement_id: str, reason: str, actor: str) -> Retirement:
+    """Serves a correction in a variant's place. A draft is approved on the way."""
+    locked_items([bank_id, replacement_id])
+    approve_items([replacement_id], actor)
+    return retire_items([bank_id], reason, actor, replacements={bank_id: replacement_id})[0]
 
 
 def _why_not(item: BankItem | None) -> str | None:
@@ -80,10 +100,12 @@ def _why_not(item: BankItem | None) -> str | None:
 
 
 def overdue(pack: Pack, now: datetime, *, by_age: bool = True) -> QuerySet[BankItem]:
+    """Only open variants wear out, since only they give feedback."""
     # Staff write a huge limit for "never", and a date cannot lie that far back.
     oldest = now - timedelta(days=min(pack.age_limit, 100 * 365))
     due = Q(exposure_count__gte=pack.exposure_limit) | (Q(activated_at__lte=oldest) if by_age else Q())
-    return pack.items.filter(due, gate=Gate.B, status=Status.ACTIVE).order_by("-exposure_count", "activated_at", "pk")
+    in_use = pack.items.filter(due, gate=Gate.B, status=Status.ACTIVE).exclude(placement=Placement.SEALED)
+    return in_use.order_by("-exposure_count", "activated_at", "pk")
 
 
 class Rotation(NamedTuple):
@@ -95,16 +117,15 @@ class Rotation(NamedTuple):
 @transaction.atomic
 def rotate_pool(pack_id: str, actor: str, *, by_age: bool) -> Rotation:
     pack, now = lock_pack(pack_id), timezone.now()
-    if not pack.epoch or not (
-        due := list(overdue(pack, now, by_age=by_age).only("bank_id", "pack", "article", "role", "pressure"))
-    ):
+    columns = ("bank_id", "pack", "article", "role", "pressure", "placement")
+    if not pack.epoch or not (due := list(overdue(pack, now, by_age=by_age).only(*columns))):
         return Rotation(0, 0)
     # A rotation that a fast clock dated next year must not use up every week until then.
     spent = pack.items.filter(
         rotated=True, retired_at__gt=now - ROTATION_WINDOW, retired_at__lte=now + CLOCK_SKEW
     ).count()
-    allowance = max(pack.epoch.pool_size // ROTATION_SHARE - spent, 0)
-    possible = [(bank_id, pk) for bank_id, pk in _replacements(pack, due).items() if pk]
-    if swaps := possible[:allowance]:
-        _replace(pack, dict(swaps), actor, "rotate", "Past its exposure or age limit.")
+    weekly = max(pack.epoch.pool_size // ROTATION_SHARE, 1)
+    possible = [swap for swap in from_reserve(pack, due) if swap.joining]
+    if swaps := possible[: max(weekly - spent, 0)]:
+        _commit_swaps(pack, swaps, actor, "rotate", "Past its exposure or age limit.")
     return Rotation(len(swaps), len(due) - len(possible))

@@ -140,7 +140,7 @@ def test_publications_take_turns(demo):
 
 def test_a_deep_reserve_gives_its_oldest_and_a_smaller_pool_size_retires_nothing(api):
     alike = [banks.variant(f"same-{n}") for n in range(9)]
-    load(banks.pack(aioqSettings={"pool_size": 5}), banks.public(), banks.pool(alike), publish=True)
+    load(banks.pack(aioqSettings={"pool_size": 7}), banks.public(), banks.pool(alike), publish=True)
     Pack.objects.update(pool_size=3)
     command("publish_epoch", banks.PACK)
-    assert Pack.objects.get().epoch.pool_ids() == {f"same-{n}" for n in range(5)}
+    assert Pack.objects.get().epoch.pool_ids() == {f"same-{n}" for n in range(7)}

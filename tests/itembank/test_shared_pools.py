@@ -26,7 +26,7 @@ def test_an_epoch_stores_only_the_variants_that_join(demo):
     for number in range(5):
         command("retire_items", f"secret-{number:03}")
     command("publish_epoch", banks.PACK)
-    assert PoolMember.objects.count() == 24 + 5
+    assert PoolMember.objects.count() == 24 + 5 + 12  # The last twelve are sealed.
     assert [epoch.pool.count() for epoch in Epoch.objects.all()] == [24] * 7
     assert demo.get(COMMITMENT, epoch=1) == first
 
