@@ -198,6 +198,8 @@ class BankItem(models.Model):
     weight = models.FloatField(default=1)
     salt = models.CharField(max_length=32, blank=True)
     extra = models.JSONField(default=dict, blank=True, help_text="The file's other keys, published with the item.")
+    rationale = models.JSONField(default=dict, blank=True, help_text="Why the key is right. Never published.")
+    source = models.TextField(blank=True, help_text="The passage that the key rests on. Never published.")
     from_starter = models.BooleanField(default=False, help_text="Its scenario ships in the source: it is no secret.")
     placement = models.CharField(
         "pool",
@@ -255,6 +257,14 @@ class BankItem(models.Model):
             item["axes"] = {"role": self.role, "pressure": self.pressure, **self.extra.get("axes", {})}
             item |= {"salt": self.salt} if self.salt else {}
         return item
+
+    @property
+    def notes(self) -> dict[str, Any]:
+        """What only staff may read. `document` leaves it out, since epochs and retirement publish that."""
+        return {name: note for name in ("rationale", "source") if (note := getattr(self, name))}
+
+    def file_entry(self) -> dict[str, Any]:
+        return self.document() | self.notes
 
 
 class _OfGate(models.Manager[Any]):
