@@ -11,11 +11,14 @@ from aioq.errors import NotFound
 from aioq.formats.bank_files import PACK_ID
 from aioq.formats.canonical import Document
 from aioq.scoring.points import Key
+from aioq_common.prepared import Prepared
 from itembank import schemas
 from itembank.models import Epoch, Pack
 
 DEFAULT_PACK = "eu-ai-act"
-NO_BANK = "That pack has no published item bank here. /api/standards-packs lists the packs."
+DEFAULT_PACK_HELP = f"Defaults to {DEFAULT_PACK}, or where that cannot be measured, to the only pack that can."
+NO_BANK = "That pack has no published item bank here. Name one of those at /api/standards-packs."
+_PUBLISHED = Prepared(lambda: Pack.objects.filter(epoch__isnull=False).values_list("pk", "epoch__measurable"))
 
 
 @dataclass(frozen=True, slots=True, weakref_slot=True)
@@ -79,8 +82,16 @@ def pack_key(pack_id: str) -> str:
     return pack_id if re.fullmatch(PACK_ID, pack_id) else ""
 
 
-def find_bank(pack_id: str) -> Bank:
-    """A pack's newest epoch."""
+def default_pack() -> str:
+    """`DEFAULT_PACK`, unless another is the only one that can be measured, or else the only one that is published."""
+    published = dict(_PUBLISHED())
+    packs = [pack for pack, measurable in published.items() if measurable] or list(published)
+    return packs[0] if len(packs) == 1 else DEFAULT_PACK
+
+
+def find_bank(pack_id: str | None) -> Bank:
+    """A pack's newest epoch, or that of the default pack."""
+    pack_id = pack_id or default_pack()
     if epoch_id := Pack.objects.filter(pk=pack_key(pack_id)).values_list("epoch", flat=True).first():
         return load_bank(epoch_id)
     raise NotFound(NO_BANK)

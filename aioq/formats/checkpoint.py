@@ -44,6 +44,10 @@ def open_checkpoint(note: str, keys: Mapping[str, PublicKey]) -> Checkpoint:
     except ValueError as error:
         raise Invalid("The checkpoint is not a signed note.") from error
     signers = {_key_id(origin, key): key for key in keys.values() if not key.legacy_only}
-    if not any(s[:4] in signers and signers[s[:4]].accepts(s[4:], body) for s in signatures):
+    accepted = [signers[s[:4]].accepts(s[4:], body) for s in signatures if s[:4] in signers]
+    if not any(accepted):
         raise Invalid("No trusted key signed the checkpoint.")
+    # c2sp.org/signed-note: a known key's failing signature rejects the note, whatever else signed it.
+    if not all(accepted):
+        raise Invalid("The checkpoint carries a signature that names a trusted key and does not hold.")
     return Checkpoint(origin, int(size), base64.b64decode(root))

@@ -16,6 +16,8 @@ _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 def parse_json(data: bytes | str, name: str) -> Any:
     try:
         return json.loads(data, object_pairs_hook=_without_repeats)
+    except UnicodeDecodeError as error:
+        raise Invalid(f"{name} is not valid JSON: it is not text, or was not saved as UTF-8.") from error
     except (ValueError, RecursionError) as error:
         cause = str(error)
         if isinstance(error, json.JSONDecodeError) and not error.doc[: error.pos].strip():

@@ -14,7 +14,7 @@ from aioq_site.http.json_bodies import within_depth
 from aioq_site.http.rate_limits import spend
 from evaluation.attempts.start import start_attempt
 from evaluation.attempts.submission import submit
-from itembank.banks import DEFAULT_PACK, find_bank
+from itembank.banks import default_pack, find_bank
 from itembank.documents import gate_a_items, pack_document, pack_list
 from operators.bearer import bearer_user
 from registry.documents import find_record, record_document
@@ -70,7 +70,7 @@ def _submit(request: HttpRequest, arguments: Document) -> Document:
 
 def _items(request: HttpRequest, arguments: Document) -> Document:
     return gate_a_items(
-        find_bank(validated(PackArguments, {"packId": arguments.get("packId") or DEFAULT_PACK})["packId"])
+        find_bank(validated(PackArguments, {"packId": arguments.get("packId") or default_pack()})["packId"])
     )
 
 

@@ -21,7 +21,10 @@ from aioq_site.mcp.tools import INSTRUCTIONS, TOOLS
 
 def _result(document: Document, *, is_error: bool = False) -> types.CallToolResult:
     text = types.TextContent(text=orjson.dumps(document).decode())
-    return types.CallToolResult(content=[text], structured_content=document, is_error=is_error)
+    # The TypeScript 1.x client checks even a refusal against the tool's output schema, and throws the reason away.
+    if is_error:
+        return types.CallToolResult(content=[text], is_error=True)
+    return types.CallToolResult(content=[text], structured_content=document, is_error=False)
 
 
 def _call(request: HttpRequest, name: str, arguments: Document) -> types.CallToolResult:

@@ -12,7 +12,6 @@ from aioq.scoring.vocabulary import ANSWER_FORMATS
 from aioq_common.links import public_url
 from evaluation.attempts.report_builder import METHODOLOGY
 from evaluation.attempts.serializers import AttemptBody, SubmitBody
-from itembank.banks import DEFAULT_PACK
 from itembank.models import DEFAULT_SCOPE, PER_PROVISION
 
 LIMITS = [
@@ -37,7 +36,7 @@ def rate_limit() -> str:
 def _links() -> Document:
     return {
         "rateLimit": rate_limit(),
-        "items": public_url(f"/api/eval/items?pack={DEFAULT_PACK}"),
+        "items": public_url("/api/eval/items"),
         "openapi": public_url("/api/openapi.json"),
         "guide": public_url("/en/certification"),
     }

@@ -13,7 +13,7 @@ from aioq.scoring.bands import DEFAULT_MARGIN
 from aioq.scoring.vocabulary import ANSWER_FORMATS, vocabulary_document
 from evaluation.api.descriptions import LIMITS, rate_limit
 from evaluation.attempts.history import own_attempts
-from itembank.banks import DEFAULT_PACK
+from itembank.banks import default_pack
 from itembank.models import Pack
 from operators.models import User
 from registry.search.listing import registry_page
@@ -23,8 +23,8 @@ from registry.views import display
 def _examples() -> dict[str, Any]:
     """What a sample command needs in order to work on this deployment."""
     measurable = list(Pack.objects.filter(epoch__measurable=True).values_list("pk", flat=True))
-    pack = measurable[0] if measurable and DEFAULT_PACK not in measurable else DEFAULT_PACK
-    return {"pack": pack, "measurable": bool(measurable)}
+    pack = default_pack()
+    return {"pack": pack if pack in measurable or not measurable else measurable[0], "measurable": bool(measurable)}
 
 
 @require_safe

@@ -11,7 +11,7 @@ from aioq.scoring.vocabulary import vocabulary_document
 from aioq_common.api import get_endpoint
 from aioq_common.validation import Text, validated_query
 from itembank import documents, schemas
-from itembank.banks import DEFAULT_PACK, find_bank, find_epoch
+from itembank.banks import DEFAULT_PACK_HELP, find_bank, find_epoch
 from itembank.guide import adaptation_context
 from itembank.models import Epoch
 
@@ -21,7 +21,7 @@ class VersionQuery(serializers.Serializer):
 
 
 class PackQuery(serializers.Serializer):
-    pack = Text(default=DEFAULT_PACK, max_length=80)
+    pack = Text(required=False, max_length=80, help_text=DEFAULT_PACK_HELP)
 
 
 class EpochQuery(serializers.Serializer):
@@ -62,7 +62,7 @@ def vocabulary(request: Request) -> Response:
 @get_endpoint("getItems", "packs", schemas.GateAItems, query=PackQuery, errors=(404,))
 def items(request: Request) -> Response:
     """Gate A as it is served, without its key."""
-    return Response(documents.gate_a_items(find_bank(validated_query(PackQuery, request.query_params)["pack"])))
+    return Response(documents.gate_a_items(find_bank(validated_query(PackQuery, request.query_params).get("pack"))))
 
 
 @get_endpoint("getPublicBank", "packs", schemas.PublicBank, query=EpochQuery, errors=(404,))
