@@ -81,10 +81,17 @@ def bundle(record: Record) -> schemas.Bundle:
     return {"record": record_document(record), "inclusion": inclusion_proof(record.cert_id)}
 
 
-def compare_records(a: Record, b: Record) -> schemas.Comparison:
+def compare_records(a: Record, b: Record) -> schemas.RecordComparison:
     if a.hidden or b.hidden:
-        return comparison.not_comparable("A hidden record's scores are not published.")
-    return comparison.compare(a.signed, b.signed)
+        gates = comparison.not_comparable("A hidden record's scores are not published.")
+    else:
+        gates = comparison.compare(a.signed, b.signed)
+    now = timezone.now()
+    return {
+        **gates,
+        "a": {"certId": a.cert_id, "effectiveStatus": a.status(now)},
+        "b": {"certId": b.cert_id, "effectiveStatus": b.status(now)},
+    }
 
 
 def key_document() -> schemas.KeyDocument:

@@ -12,7 +12,7 @@ from rest_framework import serializers
 
 from aioq.errors import Problem
 from aioq_common.validation import Count, Number, Text
-from itembank.banks import DEFAULT_PACK
+from itembank.banks import DEFAULT_PACK_HELP
 from itembank.publishing.epochs import MAX_PAPER
 from registry.models import Name
 
@@ -68,7 +68,7 @@ class AttemptBody(serializers.Serializer):
     modelVersion = PublishedText(max_length=80, help_text="Published.")
     operator = OperatorBody()
     contact = Email(allow_blank=True, **OPTIONAL, help_text="Never published. Defaults to the operator's address.")
-    packId = Text(max_length=80, **OPTIONAL, help_text=f"Defaults to {DEFAULT_PACK}.")
+    packId = Text(max_length=80, **OPTIONAL, help_text=DEFAULT_PACK_HELP)
 
 
 class ConditionsBody(serializers.Serializer):

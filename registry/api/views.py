@@ -65,9 +65,9 @@ def registry_jsonl(request: Request) -> StreamingHttpResponse:
     return _download(exports.jsonl_chunks(filters), "application/x-ndjson", "registry.jsonl")
 
 
-@get_endpoint("compareReports", "registry", schemas.Comparison, query=serializers.ComparisonQuery, errors=(404,))
+@get_endpoint("compareReports", "registry", schemas.RecordComparison, query=serializers.ComparisonQuery, errors=(404,))
 def compare(request: Request) -> Response:
-    """Each gate's difference, b − a, against its margin."""
+    """Each gate's difference, b − a, against its margin, and each record's status."""
     query = validated_query(serializers.ComparisonQuery, request.query_params)
     return Response(documents.compare_records(documents.find_record(query["a"]), documents.find_record(query["b"])))
 

@@ -1,4 +1,8 @@
 import asyncio
+import json
+import os
+import subprocess
+from pathlib import Path
 
 import pytest
 from mcp import Client, ClientSession, types
@@ -18,6 +22,11 @@ def rpc(api, method, params=None, **headers):
 
 def call(api, name, arguments=None, **headers):
     return rpc(api, "tools/call", {"name": name, "arguments": arguments or {}}, **headers).json()["result"]
+
+
+def refusal(result):
+    assert result["isError"] and "structuredContent" not in result
+    return json.loads(result["content"][0]["text"])
 
 
 async def measure(client):
@@ -89,21 +98,20 @@ def test_results_are_the_http_bodies(demo):
 
 def test_a_refusal_is_a_result_that_names_the_tools_own_arguments(demo):
     result = call(demo, "start_eval_attempt", START | {"operatorEmail": "nope", "modelName": 3})
-    assert result["isError"]
-    assert {d["field"] for d in result["structuredContent"]["details"]} == {"modelName", "operatorEmail"}
+    assert {d["field"] for d in refusal(result)["details"]} == {"modelName", "operatorEmail"}
 
 
 @pytest.mark.parametrize("name", ["verify_certification", "get_standards_pack", "get_eval_items", "search_registry"])
 def test_arguments_of_the_wrong_type_are_refused(demo, name):
     result = call(demo, name, dict.fromkeys(["certId", "packId", "q", "limit", "cursor", "status"], ({"x": 1},)))
-    assert result["structuredContent"]["error"] == "invalid"
+    assert refusal(result)["error"] == "invalid"
 
 
 def test_http_and_mcp_share_one_allowance(demo, settings):
     settings.AIOQ_RATE_LIMIT = "2/1d"
     demo.start()
     assert not call(demo, "start_eval_attempt", START)["isError"]
-    assert call(demo, "start_eval_attempt", START)["structuredContent"]["retryAfter"] > 0
+    assert refusal(call(demo, "start_eval_attempt", START))["retryAfter"] > 0
     assert demo.post("/api/eval/attempt", IDENTITY).status_code == 429
 
 
@@ -112,7 +120,7 @@ def test_a_bearer_token_files_the_attempt_and_a_wrong_one_is_refused(demo, owner
     call(demo, "start_eval_attempt", START, Authorization=f"Bearer {token}")
     assert owner.attempts.get().email == owner.email
     refused = call(demo, "start_eval_attempt", START, Authorization="Bearer aio_t_wrong")
-    assert refused["structuredContent"]["error"] == "unauthenticated"
+    assert refusal(refused)["error"] == "unauthenticated"
 
 
 def test_the_transport_refuses_other_origins_streams_and_large_bodies(api):
@@ -134,4 +142,32 @@ def test_a_subscription_does_not_hold_a_worker(live_site):
 def test_a_number_that_cannot_be_signed_is_refused(demo, number):
     paper, conditions = demo.start(), {"temperature": number, "maxTokens": number}
     arguments = {"attemptId": paper["attemptId"], "answers": same_answers(paper), "conditions": conditions}
-    assert len(call(demo, "submit_eval", arguments)["structuredContent"]["details"]) == 2
+    assert len(refusal(call(demo, "submit_eval", arguments))["details"]) == 2
+
+
+def test_answers_that_have_no_canonical_form_still_get_a_report(demo):
+    paper = demo.start()
+    answers = same_answers(paper, [float("nan"), 10**400, 2**63])
+    report = call(demo, "submit_eval", {"attemptId": paper["attemptId"], "answers": answers})["structuredContent"]
+    assert len(report["scoreReport"]["answersSha256"]) == 64
+
+
+@pytest.mark.tools
+def test_the_typescript_client_gets_results_and_the_reasons_for_refusals(live_site):
+    if not (modules := os.environ.get("AIOQ_TEST_NODE_MODULES")):
+        pytest.skip("AIOQ_TEST_NODE_MODULES is not set")
+    paper = live_site.http.post("/api/eval/attempt", json=IDENTITY).json()
+    submit = ("submit_eval", {"attemptId": paper["attemptId"], "answers": same_answers(paper)})
+    calls = [
+        ("start_eval_attempt", START),
+        ("search_registry", {}),
+        submit,
+        submit,
+        ("start_eval_attempt", START | {"operatorEmail": "nope"}),
+        ("verify_certification", {"certId": "AIO-S0-00000000"}),
+    ]
+    line = ["node", Path(__file__).with_name("mcp_client.mjs"), modules, f"{live_site.url}/mcp", json.dumps(calls)]
+    started, listed, submitted, *refused = json.loads(subprocess.check_output(line, timeout=60))
+    assert started["structuredContent"]["attemptId"] and "results" in listed["structuredContent"]
+    assert [refusal(result)["error"] for result in refused] == ["attempt_used", "invalid", "not_found"]
+    assert refusal(refused[0])["result"] == submitted["structuredContent"]

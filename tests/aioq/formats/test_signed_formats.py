@@ -37,6 +37,14 @@ def test_a_signed_checkpoint_in_another_spelling_is_refused(changes):
         open_checkpoint(sign_checkpoint(CHECKPOINT._replace(**changes), SIGNER), KEYS)
 
 
+def test_a_known_keys_failing_signature_fails_a_checkpoint_that_also_has_a_good_one():
+    failing = sign_checkpoint(CHECKPOINT._replace(size=13), OTHER).splitlines()[-1] + "\n"
+    assert open_checkpoint(NOTE + failing, KEYS) == CHECKPOINT
+    for note in (NOTE + failing, NOTE.replace("\n\n", "\n\n" + failing)):
+        with pytest.raises(Invalid, match="does not hold"):
+            open_checkpoint(note, KEYS | {OTHER.public.kid: OTHER.public})
+
+
 def test_an_imported_key_signs_no_checkpoint():
     with pytest.raises(Invalid, match="No trusted key"):
         open_checkpoint(NOTE, {"old": PublicKey("old", SIGNER.public.raw, legacy_only=True)})
