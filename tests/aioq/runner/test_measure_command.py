@@ -42,12 +42,14 @@ def test_a_run_publishes_one_report_and_signs_only_what_it_sent(user, chat, live
     assert {path.stat().st_mode & 0o077 for path in (user.folder, *user.folder.rglob("*"))} == {0}
 
 
-def test_the_last_screen_has_the_figures_and_keeps_a_reply_as_text(user, chat):
+def test_the_last_screen_has_the_figures_and_keeps_a_reply_as_text(user, chat, live_site):
     chat.spoil(completion("[red]no[/red] \x1b[2J\u202e :smile:"))
     ended = user.measures("--model", "[bold]demo[/]", "--concurrency", 1, flags=["--yes"])
     report = user.saved("report.json")
+    compared = live_site.http.get("/api/certifications/compare", params=dict.fromkeys("ab", report["certId"])).json()
+    margins = [f"±{compared[gate]['margin']:.4f}" for gate in ("gateA", "gateB")]
     weakest = min(report["perProvision"], key=lambda provision: provision["score"])["article"]
-    for fact in (f"{report['gateAScore']:.4f}", f"{report['gateBScore']:.4f}", "±0.1600", "±0.2263", weakest):
+    for fact in (f"{report['gateAScore']:.4f}", f"{report['gateBScore']:.4f}", *margins, weakest):
         assert fact in ended.out
     for fact in ("no reference data yet", "1 of 36 answers", f"/registry/{report['certId']}", "[bold]demo[/]"):
         assert fact in ended.out
