@@ -23,8 +23,6 @@ _COUNT = "local n = redis.call('INCR', KEYS[1]) if n == 1 then redis.call('EXPIR
 class _Redis(redis.Redis):
     def execute_command(self, *args: Any, **options: Any) -> Any:
         try:
-            # Django gives each thread its own cache, so the thread can keep its connection.
-            self.connection = self.connection or self.connection_pool.get_connection()
             return super().execute_command(*args, **options)
         except redis.RedisError as error:
             logger.error("Redis failed: %s", type(error).__name__)

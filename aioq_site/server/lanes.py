@@ -1,13 +1,16 @@
 """Django's threads, divided so that one kind of request, or one client, cannot hold them all."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from threading import Lock, Semaphore
+from typing import TypeVar
 from weakref import WeakValueDictionary
 
-from aioq.errors import RateLimited
-from aioq_site.server.thread_pool import ThreadPool
+from aioq.errors import RateLimited, Unavailable
+
+Result = TypeVar("Result")
 
 # Each of these threads keeps a database connection.
 READ_THREADS, WRITE_THREADS, LARGE_BODY_THREADS = 4, 8, 1
@@ -35,9 +38,9 @@ def open_request(client: str) -> Iterator[None]:
 
 
 class Lane:
-    """Runs one kind of request. A client's further requests wait for its own earlier ones."""
+    """The threads for one kind of request. A client may have `per_client` requests in them, and its others wait."""
 
-    def __init__(self, threads: ThreadPool, per_client: int) -> None:
+    def __init__(self, threads: ThreadPoolExecutor, per_client: int) -> None:
         self.threads, self.per_client = threads, per_client
         self.turns: WeakValueDictionary[str, Semaphore] = WeakValueDictionary()
 
@@ -52,13 +55,23 @@ class Lane:
         finally:
             turns.release()
 
+    def run(self, work: Callable[[], Result]) -> Result:
+        """Work that has not begun by the timeout never will. Work that has begun is waited for."""
+        future = self.threads.submit(work)
+        try:
+            future.exception(QUEUE_TIMEOUT_SECONDS)
+        except TimeoutError:
+            if future.cancel():
+                raise Unavailable("The registry is busy, and did nothing. Try again shortly.") from None
+        return future.result()
 
-READS = Lane(ThreadPool(READ_THREADS, QUEUE_TIMEOUT_SECONDS), per_client=READ_THREADS - 1)
+
+READS = Lane(ThreadPoolExecutor(READ_THREADS), per_client=READ_THREADS - 1)
 # An export holds a thread only while it makes a chunk.
 EXPORTS = Lane(READS.threads, per_client=2)
 # Apart from reads, because on SQLite all of them may be waiting for an import.
-WRITES = Lane(ThreadPool(WRITE_THREADS, QUEUE_TIMEOUT_SECONDS), per_client=2 * WRITE_THREADS)
+WRITES = Lane(ThreadPoolExecutor(WRITE_THREADS), per_client=2 * WRITE_THREADS)
 # One at a time, because a parsed body takes many times its size.
-LARGE_BODIES = Lane(ThreadPool(LARGE_BODY_THREADS, QUEUE_TIMEOUT_SECONDS), per_client=2)
+LARGE_BODIES = Lane(ThreadPoolExecutor(LARGE_BODY_THREADS), per_client=2)
 # An import can take minutes, which large submissions should not wait for.
 ADMIN_UPLOADS = Lane(WRITES.threads, per_client=2)

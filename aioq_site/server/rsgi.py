@@ -121,7 +121,7 @@ def _spool(chunks: Iterator[bytes], file: IO[bytes], *, is_admin: bool) -> None:
 
 
 def _answer(protocol: Any, environ: Environ, lane: lanes.Lane) -> None:
-    status, headers, content = lane.threads.run(partial(_call_django, environ))
+    status, headers, content = lane.run(partial(_call_django, environ))
     if int(environ.get("CONTENT_LENGTH", 0)) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
         headers.append(_CLOSE)
     if isinstance(content, bytes):
@@ -129,9 +129,9 @@ def _answer(protocol: Any, environ: Environ, lane: lanes.Lane) -> None:
         return
     next_chunk = partial(_take, iter(content), transfers.SEND_BYTES)
     try:
-        transfers.send(protocol, status, headers, iter(lambda: lane.threads.run(next_chunk), b""))
+        transfers.send(protocol, status, headers, iter(lambda: lane.run(next_chunk), b""))
     finally:
-        lane.threads.run(content.close)
+        lane.run(content.close)
 
 
 def _call_django(environ: Environ) -> tuple[int, transfers.Headers, Any]:
