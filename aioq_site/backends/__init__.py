@@ -1,1 +1,1 @@
-"""Django's database, cache and mail backends, adapted to fail clearly."""
+"""Django's database and cache backends, adapted to fail clearly."""

@@ -110,7 +110,7 @@ def mail(folder: Path, *, public: bool) -> dict[str, Any]:
     # smtps:// is written for both kinds of encryption, and the port tells which.
     from_the_start = url.scheme == "smtp+ssl" or port == 465
     return {
-        "EMAIL_BACKEND": "aioq_site.backends.mail.EmailBackend",
+        "EMAIL_BACKEND": "django.core.mail.backends.smtp.EmailBackend",
         "EMAIL_HOST": url.hostname,
         "EMAIL_PORT": port,
         "EMAIL_HOST_USER": unquote(url.username or ""),

@@ -85,11 +85,11 @@ class AccountAdapter(DefaultAccountAdapter):
 
 def _is_refused(error: Exception) -> bool:
     """Whether the address is at fault. A 4xx reply, such as greylisting, only asks for another try."""
-    if isinstance(error.__cause__, SMTPRecipientsRefused):
-        return all(code >= 500 for code, _ in error.__cause__.recipients.values())
+    if isinstance(error, SMTPRecipientsRefused):
+        return all(code >= 500 for code, _ in error.recipients.values())
     return isinstance(error, ValueError)
 
 
 def _log(error: Exception) -> None:
     # Only the kind of error, since its text may quote the address.
-    logger.error("The mail server did not take a message (%s).", type(error.__cause__ or error).__name__)
+    logger.error("The mail server did not take a message (%s).", type(error).__name__)

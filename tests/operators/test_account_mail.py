@@ -38,7 +38,7 @@ class SMTPHandler(socketserver.StreamRequestHandler):
 def smtp(settings):
     with socketserver.TCPServer(("127.0.0.1", 0), SMTPHandler) as server:
         server.received, server.recipient_code = [], 250
-        settings.EMAIL_BACKEND = "aioq_site.backends.mail.EmailBackend"
+        settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
         settings.EMAIL_HOST, settings.EMAIL_PORT = server.server_address
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server

@@ -51,7 +51,7 @@ def test_without_the_database_everything_is_a_503(client, owner, path):
 
 @pytest.mark.parametrize("form", ["account_signup", "account_reset_password"])
 def test_a_mail_server_that_is_down_gives_a_503_page(client, settings, log, form):
-    settings.EMAIL_BACKEND, settings.EMAIL_HOST = "aioq_site.backends.mail.EmailBackend", "127.0.0.1"
+    settings.EMAIL_BACKEND, settings.EMAIL_HOST = "django.core.mail.backends.smtp.EmailBackend", "127.0.0.1"
     settings.EMAIL_PORT = free_port()
     response = client.post(reverse(form), {"email": "new@example.org", "password1": "correct horse battery"})
     assert response.status_code == 503
