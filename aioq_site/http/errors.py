@@ -66,13 +66,10 @@ def error_response(error: errors.AioqError) -> HttpResponse:
 
 
 def api_error(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
-    if refusal := domain_error(error):
-        response = error_response(refusal)
-    elif isinstance(error, APIException):
-        response = _json({"error": error.default_code, "message": str(error.detail)}, error.status_code)
-    else:
-        return None
-    return response
+    """DRF's own refusals. It raises any other error again, and the middleware answers that."""
+    if isinstance(error, APIException):
+        return _json({"error": error.default_code, "message": str(error.detail)}, error.status_code)
+    return None
 
 
 def come_back_later(request: HttpRequest, error: BaseException | None) -> HttpResponse | None:

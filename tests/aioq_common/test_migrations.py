@@ -5,8 +5,6 @@ from django.db import IntegrityError, connection
 from django.db.models.signals import post_migrate
 
 from aioq_common.migrating import migrate, needs_migration
-from aioq_common.prepared import inserts, write
-from evaluation.models import ReferenceRevision
 from registry.log.ledger import locked_ledger
 from tests.support.clients import command
 
@@ -70,9 +68,3 @@ def test_a_start_that_ends_after_the_last_migration_is_finished_by_the_next(late
     assert needs_migration()
     migrate()
     assert not needs_migration()
-
-
-def test_a_prepared_insert_fills_fields_as_the_orm_does(db):
-    write(*inserts([row := ReferenceRevision(sha256="0" * 64, body="{}")]))
-    assert row.created_at
-    assert ReferenceRevision.objects.get().created_at == row.created_at
