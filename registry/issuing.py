@@ -12,17 +12,21 @@ from aioq_common.links import public_url
 from aioq_common.prepared import ListParameter, Prepared, inserts
 from registry.log.ledger import Ledger
 from registry.models import CURRENCY, Leaf, Name, Record, Suffix, position
+from registry.search import totals
+from registry.search.columns import search_columns
 
 CROCKFORD = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 _KNOWN_NAMES = Prepared(lambda: Name.objects.filter(pk__in=ListParameter("keys")).values_list("pk"))
 
 
-def issue_reports(ledger: Ledger, measurements: Sequence[schemas.Measurement]) -> list[Record]:
-    """Signs what was measured."""
+def issue_reports(
+    ledger: Ledger, measurements: Sequence[schemas.Measurement], account_ids: Sequence[int | None] = ()
+) -> list[Record]:
+    """Signs what was measured. The account of each, if any, is not published."""
     issued_at = ledger.now.replace(microsecond=ledger.now.microsecond // 1000 * 1000)
     until = issued_at + CURRENCY
     new_records = []
-    for measurement in measurements:
+    for measurement, account_id in zip(measurements, account_ids or [None] * len(measurements), strict=True):
         report: schemas.UnsignedReport = {
             **measurement,
             "certId": _new_id(),
@@ -33,7 +37,7 @@ def issue_reports(ledger: Ledger, measurements: Sequence[schemas.Measurement]) -
         }
         message = jcs(report)
         signed: schemas.ScoreReport = {**report, **ledger.signer.signature_fields(message)}
-        new_records.append(logged_record(ledger, signed, message, issued_at, until))
+        new_records.append(logged_record(ledger, signed, message, issued_at, until, account_id))
     store(ledger, new_records)
     return new_records
 
@@ -43,11 +47,15 @@ def _new_id() -> str:
 
 
 def logged_record(
-    ledger: Ledger, signed: Document, message: bytes, issued_at: datetime, until: datetime | None
+    ledger: Ledger,
+    signed: Document,
+    message: bytes,
+    issued_at: datetime,
+    until: datetime | None,
+    account_id: int | None = None,
 ) -> Record:
     """Appends the record's leaf, and returns the row to `store`."""
     cert_id = signed["certId"].upper()
-    model, operator = map(Name.searchable, (signed["modelName"], records.operator_of(signed)["name"]))
     return Record(
         id=position(issued_at, ledger.append(Leaf.Kind.RECORD, cert_id, sha256_hex(message))),
         cert_id=cert_id,
@@ -57,11 +65,9 @@ def logged_record(
         document_type=records.document_type(signed),
         pack_id=signed["packId"],
         trust_level=signed.get("trustLevel", ""),
-        model_key=Name.hash(model),
-        operator_key=-Name.hash(operator),
-        names=f"{model}\n{operator}",
         until=until,
         revoked=signed.get("status") == "revoked",
+        **search_columns(signed, account_id),
     )
 
 
@@ -69,9 +75,10 @@ def store(ledger: Ledger, new_records: list[Record]) -> None:
     """Once for each hold of the log's lock, which is what keeps a name from being added twice."""
     names: dict[int, str] = {}
     for record in new_records:
-        names[record.model_key], names[record.operator_key] = record.names.split("\n")
+        names[record.label_key or 0], names[record.operator_key] = record.names.split("\n")
     for (known,) in _KNOWN_NAMES(keys=list(names)):
         del names[known]
     new_names = [Name(key, folded) for key, folded in names.items()]
     for rows in (new_names, [suffix for name in new_names for suffix in Suffix.of(name)], new_records):
         ledger.writes += inserts(rows)
+    ledger.writes += totals.additions(new_records)

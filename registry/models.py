@@ -1,5 +1,3 @@
-import hashlib
-import unicodedata
 from datetime import datetime, timedelta
 from typing import Any, Self, cast
 
@@ -13,6 +11,7 @@ from aioq.formats import records, schemas
 from aioq.formats.canonical import sha256_hex, timestamp
 from aioq.formats.signatures import PublicKey, from_b64url, signature_fields
 from aioq_common.paging import LAST_KEY
+from registry.search import folding
 
 CURRENCY = relativedelta(months=6)
 
@@ -74,7 +73,7 @@ class Leaf(models.Model):
 
 
 class Name(models.Model):
-    """A model's name, whose key is positive, or an operator's, whose key is negative."""
+    """A model's name and version, whose key is positive, or an operator's name, whose key is negative."""
 
     # The key is never generated. Declared as an auto field, it is SQLite's row id, which saves a look-up.
     key = models.BigAutoField(primary_key=True)
@@ -83,23 +82,11 @@ class Name(models.Model):
     def __str__(self) -> str:
         return self.folded
 
-    @staticmethod
-    def hash(folded: str) -> int:
-        """A positive 63-bit hash. The sign is kept to tell models from operators."""
-        return int.from_bytes(hashlib.sha256(folded.encode()).digest()[:8]) >> 1 | 1
-
-    @classmethod
-    def searchable(cls, text: str) -> str:
-        # Folding can lengthen a text eighteenfold, and a record's two names must fit in one index entry.
-        return cls.fold(text)[:300]
-
-    @staticmethod
-    def fold(text: str) -> str:
-        return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    fold = staticmethod(folding.fold)
 
 
 class Suffix(models.Model):
-    """Each suffix of each name, so that the names which contain a text are one range of this table's index.
+    """Each suffix of a name's words, so that the names which contain a text are one range of this table's index.
 
     Unlike either database's trigram index, it needs no extension, and finds one or two characters of any script.
     """
@@ -120,7 +107,29 @@ class Suffix(models.Model):
 
     @classmethod
     def of(cls, name: Name) -> list[Self]:
-        return [cls(start, name.key) for start in {cls.start_of(name.folded[at:]) for at in range(len(name.folded))}]
+        starts = {cls.start_of(word[at:]) for word in name.folded.split() for at in range(len(word))}
+        return [cls(start, name.key) for start in starts]
+
+
+class Total(models.Model):
+    """Figures over a group of records that are not withdrawn. `registry.search.totals` keeps them."""
+
+    id = models.BigAutoField(primary_key=True, help_text="A hash of what the records share.")
+    shelf = models.BigIntegerField(null=True, help_text="A hash that names the list in which it is shown.")
+    newest = models.BigIntegerField(help_text="A record's key. Of results and sealed scores, only this is kept true.")
+    count = models.BigIntegerField()
+    sum_a = models.BigIntegerField()
+    sum_b = models.BigIntegerField()
+    low_a = models.SmallIntegerField()
+    low_b = models.SmallIntegerField()
+    high_a = models.SmallIntegerField()
+    high_b = models.SmallIntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["shelf", "newest"], condition=Q(shelf__isnull=False), name="total_by_shelf")]
+
+    def __str__(self) -> str:
+        return f"Total {self.pk}"
 
 
 class Withdrawal(models.Model):
@@ -176,6 +185,10 @@ class RecordQuerySet(models.QuerySet["Record"]):
         return self.filter(has_status(status, now), pk__gt=low, pk__lt=high)
 
 
+# An index that carries these can apply the other filters without reading a record.
+_CARRIED = ("pack_id", "trust_level", "document_type", "domain")
+
+
 class Record(models.Model):
     """A report, study or legacy certificate. What is served comes from `payload`; the rest is for finding it."""
 
@@ -189,11 +202,20 @@ class Record(models.Model):
     trust_level = models.CharField(max_length=10, blank=True)
     model_key = models.BigIntegerField()
     operator_key = models.BigIntegerField()
-    names = models.TextField(help_text="Both names, folded, a line each.")
+    names = models.TextField(help_text="The model with its version, and the operator: folded, a line each.")
     until = models.DateTimeField(null=True)
     revoked = models.BooleanField(default=False)
     marked_outdated = models.BooleanField(default=False)
     withdrawal = models.ForeignKey(Withdrawal, models.PROTECT, null=True, db_index=False, related_name="+")
+    # `registry.search.columns` makes these. A certificate has only the first.
+    label_key = models.BigIntegerField(null=True, help_text="The `Name` of the model with its version.")
+    domain = models.CharField(max_length=253, null=True)  # noqa: DJ001
+    owner = models.CharField(max_length=253, null=True, help_text="The domain, or else the account.")  # noqa: DJ001
+    basis = models.BigIntegerField(null=True, help_text="Equal for records that can be compared.")
+    series = models.BigIntegerField(null=True, help_text="Equal for records whose scores may be averaged.")
+    gate_a = models.SmallIntegerField(null=True)
+    gate_b = models.SmallIntegerField(null=True)
+    sealed = models.BooleanField(null=True)
 
     objects = RecordQuerySet.as_manager()
 
@@ -204,9 +226,24 @@ class Record(models.Model):
             models.Index(fields=["id", "names"], name="record_names"),
             models.Index(fields=["pack_id", "id"], name="record_by_pack"),
             models.Index(fields=["trust_level", "id"], name="record_by_trust"),
-            models.Index(fields=["model_key", "id", "pack_id", "trust_level"], name="record_by_model"),
-            models.Index(fields=["operator_key", "id", "pack_id", "trust_level"], name="record_by_operator"),
+            models.Index(fields=["model_key", "id", *_CARRIED, "basis"], name="record_of_model"),
+            models.Index(fields=["label_key", "id", *_CARRIED, "names"], name="record_of_label"),
+            models.Index(fields=["operator_key", "id", *_CARRIED, "names"], name="record_of_operator"),
             models.Index(fields=["operator_key", "model_key", "id"], name="record_by_pair"),
+            models.Index(
+                fields=["series", "id", "owner", "gate_a", "gate_b", "withdrawal"],
+                condition=Q(withdrawal=None),
+                name="record_by_series",
+            ),
+            models.Index(fields=["owner", "model_key", "id"], condition=Q(owner__isnull=False), name="record_by_owner"),
+            models.Index(
+                fields=["domain", "id", "pack_id", "document_type"],
+                condition=Q(domain__isnull=False),
+                name="record_by_domain",
+            ),
+            models.Index(fields=["id", "pack_id"], condition=Q(domain__isnull=False), name="record_verified"),
+            models.Index(fields=["id"], condition=Q(domain=None), name="record_unverified"),
+            models.Index(fields=["id", "pack_id"], condition=Q(document_type=records.STUDY), name="record_study"),
             models.Index(fields=["id"], condition=Q(document_type=records.CERTIFICATE), name="record_legacy"),
             models.Index(fields=["id"], condition=Q(withdrawal__isnull=False), name="record_withdrawn"),
             models.Index(fields=["until"], condition=Q(marked_outdated=False), name="record_unmarked"),

@@ -6,6 +6,7 @@ from aioq_common import events
 from registry.documents import find_record
 from registry.log.ledger import locked_ledger
 from registry.models import Leaf, Record, Withdrawal
+from registry.search import totals
 
 MAX_REASON = 1000
 
@@ -25,6 +26,7 @@ def withdraw_record(cert_id: str, reason: str, actor: str, *, hide: bool = False
             cert_id=record.cert_id, reason=reason, hidden=hide, withdrawn_at=ledger.now
         )
         record.save(update_fields=["withdrawal"])
+        totals.recount([record])
         ledger.append(Leaf.Kind.WITHDRAWAL, record.cert_id, jcs_sha256(withdrawal.document()))
     events.record(actor, "hide record" if hide else "withdraw record", [record.cert_id], reason)
     return record

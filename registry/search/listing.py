@@ -33,6 +33,8 @@ def record_chunks(filters: Mapping[str, Any], now: datetime, size: int) -> Itera
 
 
 def same_model_and_operator(record: Record, count: int) -> list[Record]:
-    """The newest other records under the same two names."""
-    rows = Record.objects.filter(operator_key=record.operator_key, model_key=record.model_key)
+    """The newest other records of this model from the same domain or account. A name proves nothing."""
+    if not record.owner:
+        return []
+    rows = Record.objects.filter(owner=record.owner, model_key=record.model_key)
     return list(rows.exclude(pk=record.pk).visible().select_related("withdrawal").order_by("-pk")[:count])

@@ -1,76 +1,33 @@
-"""Finding the first records that match, at a cost that does not grow with the registry."""
+"""Finding the first records that match, at a cost that does not grow with the registry.
+
+A search walks the newest records, which is quick for common words. Where that does not fill the page, it looks up
+the records of each name that holds its rarest word.
+"""
 
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
-from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, TextField, When
+from django.db.models import Case, IntegerField, OuterRef, Q, QuerySet, Subquery, TextField, When
 from django.db.models.expressions import F, OrderBy
-from django.db.models.functions import StrIndex
-from django.db.models.lookups import GreaterThan, IsNull
+from django.db.models.lookups import IsNull
 
-from aioq.formats.records import CERTIFICATE
+from aioq.formats import records
 from aioq_common.paging import Span
 from aioq_common.prepared import ListParameter, Parameter, Prepared, in_bulk
-from registry.models import LogHead, Name, Record, Suffix, Withdrawal, has_status, status_span
+from registry.models import LogHead, Name, Record, Suffix, Withdrawal
+from registry.search.conditions import Parameters, SearchFilters, holds
+from registry.search.folding import fold
 
-Parameters = dict[str, Any]
-# A text that fewer names hold is looked up through them at once.
+# A word that fewer names hold is looked up through them at once.
 FEW_NAMES = 128
 # Walking this many records costs less than looking up one name.
 RECORDS_PER_NAME = 8
-
-
-class SearchFilters(NamedTuple):
-    """The filters that shape a search's SQL. Each combination is compiled once."""
-
-    document_type: str | None
-    status: str | None
-    trust_level: str | None
-    by_pack: bool
-    by_name: bool
-    newest_first: bool
-    wanted: int
-
-    @property
-    def small_index(self) -> Q:
-        """The condition of an index that holds few records, if all that match are in one."""
-        if self.status == "withdrawn":
-            return Q(withdrawal__isnull=False)
-        legacy = self.document_type == CERTIFICATE or self.status in ("valid", "expired", "revoked")
-        return Q(document_type=CERTIFICATE) if legacy else Q()
-
-    @property
-    def conditions(self) -> list[Q]:
-        """The filters. One that has an index comes first, or else an empty condition."""
-        pack = Q(pack_id=Parameter("pack")) if self.by_pack else Q()
-        trust = Q(trust_level=self.trust_level) if self.trust_level else Q()
-        kind = Q(document_type=self.document_type) if self.document_type else Q()
-        status = has_status(self.status, Parameter("now")) if self.status else Q()
-        return [self.small_index or pack or trust, *filter(None, (pack, trust, kind, status))]
-
-    def entries(self, index: Q) -> Any:
-        """The keys in a stretch of one index."""
-        rows = Record.objects.filter(index, pk__gt=Parameter("low"), pk__lt=Parameter("high"))
-        return rows.order_by("-pk" if self.newest_first else "pk").values_list("pk", flat=True)
-
-    def rows(self, index: Q | None = None) -> QuerySet[Record, int]:
-        """Those of them that pass the filters."""
-        rows = self.entries(index := index or self.conditions[0])
-        for condition in self.conditions[1:]:
-            if condition != index:
-                # Inside a CASE, it cannot tempt the database to a worse index.
-                rows = rows.filter(Case(When(condition, then=True), default=False))
-        # A match would tell something of a hidden record.
-        return rows.visible() if self.by_pack or self.trust_level or self.by_name else rows
-
-    def up_to(self, key: int) -> Parameters:
-        """The bound that ends a span with this record."""
-        return {"low": key - 1} if self.newest_first else {"high": key + 1}
-
-    def after(self, key: int) -> Parameters:
-        return {"high" if self.newest_first else "low": key}
+# To find the rarest word, the records of the longest few are counted, up to so many.
+COUNTED_WORDS, MANY_RECORDS = 4, 1000
+_PREFIXES = (records.REPORT_PREFIX, records.STUDY_PREFIX, records.CERTIFICATE_PREFIX)
+_IDS = Prepared(lambda: Record.objects.filter(cert_id__in=ListParameter("ids", "text")).values_list("cert_id"))
 
 
 class JoinedKeys(Subquery):
@@ -83,41 +40,65 @@ class JoinedKeys(Subquery):
         return self.as_sql(compiler, connection, template="array_to_string(ARRAY(%(subquery)s), ',')")
 
 
-def _holds_text(names: Any) -> GreaterThan:
-    return GreaterThan(StrIndex(names, Parameter("text")), 0)
+class RowCount(Subquery):
+    template = "(SELECT count(*) FROM (%(subquery)s) counted)"
+    output_field = IntegerField()
 
 
 def _suffixes() -> QuerySet[Suffix]:
-    """One for each place where a name holds the text, or the start of a long one."""
+    """One for each place where a name holds the word, or the start of a long one."""
     return Suffix.objects.filter(start__gte=Parameter("start"), start__lt=Parameter("beyond"))
+
+
+def _suffix_range(word: str) -> Parameters:
+    # No UTF-8 holds the byte 255.
+    return {"start": Suffix.start_of(word), "beyond": Suffix.start_of(word) + b"\xff"}
 
 
 def _of_name(name_key: str, subquery: Callable[[Q], Subquery]) -> Case:
     """A subquery on the records of a model's or an operator's name, whichever this is."""
-    model, operator = (subquery(Q(**{column: OuterRef(name_key)})) for column in ("model_key", "operator_key"))
+    model, operator = (subquery(Q(**{column: OuterRef(name_key)})) for column in ("label_key", "operator_key"))
     return Case(When(**{f"{name_key}__gt": 0}, then=model), default=operator)
+
+
+def _select(*columns: Any) -> Any:
+    # The ORM needs a table to select subqueries from, and LogHead always has exactly one row.
+    return LogHead.objects.values_list(*columns)
+
+
+def _spread() -> Any:
+    """How many models and how many operators hold a word, and how many records each kind has."""
+    counts = []
+    for side, column in (("name_key__gt", "label_key__in"), ("name_key__lt", "operator_key__in")):
+        names = _suffixes().filter(**{side: 0}).order_by("start").values("name_key")[:FEW_NAMES]
+        counts += [RowCount(names), RowCount(Record.objects.filter(**{column: names}).values("pk")[:MANY_RECORDS])]
+    return _select(*counts)
+
+
+_SPREAD = Prepared(_spread)
 
 
 @lru_cache(maxsize=256)
 def _in_order(search: SearchFilters) -> Prepared:
-    rows = search.rows().filter(_holds_text("names")) if search.by_name else search.rows()
-    return Prepared(lambda: rows[: search.wanted], replan=search.by_pack)
+    return Prepared(lambda: search.rows()[: search.wanted], replan=search.replan)
 
 
 @lru_cache(maxsize=256)
 def _walk_limit(search: SearchFilters, names: int) -> Prepared:
-    """No row unless more names than this hold the text. Else the key that a walk should go as far as, if any."""
+    """No row unless more names than this hold the word. Else the key that a walk should go as far as, if any."""
     more = IsNull(Subquery(_suffixes().order_by("start").values("name_key")[names:][:1]), False)
     edge = Subquery(search.entries(search.conditions[0])[RECORDS_PER_NAME * names :][:1])
-    # The ORM needs a table to select these two subqueries from, and LogHead always has exactly one row.
-    return Prepared(lambda: LogHead.objects.filter(more).values_list(edge), replan=search.by_pack)
+    return Prepared(lambda: _select(edge).filter(more), replan=search.replan)
 
 
 @lru_cache(maxsize=256)
-def _nearest_names(search: SearchFilters, long_text: bool) -> Prepared:
-    """The names that hold the text, each with its first record, nearest first. No other name can reach the page."""
+def _nearest_names(search: SearchFilters, checked: tuple[int, ...]) -> Prepared:
+    """The names that hold the word, each with its first record, nearest first. No other name can reach the page.
+
+    A name is skipped unless it also holds the words with these numbers.
+    """
     whole = Subquery(Name.objects.filter(pk=OuterRef("name_key")).values("folded"))
-    holders = _suffixes().filter(_holds_text(whole)) if long_text else _suffixes()
+    holders = _suffixes().filter(*(holds(whole, f"word{number}") for number in checked))
     firsts = holders.annotate(first=_of_name("name_key", lambda name: Subquery(search.rows(name)[:1])))
     order = OrderBy(F("first"), descending=search.newest_first, nulls_last=True)
     # A record can be the first of both its names.
@@ -131,14 +112,12 @@ def _first_of_each(search: SearchFilters) -> Prepared:
 
 
 def _walk(search: SearchFilters, parameters: Parameters) -> list[int]:
-    """For a name, this is quick only if it is common nearby."""
     return [key for (key,) in _in_order(search)(**parameters)]
 
 
-def _through_names(search: SearchFilters, parameters: Parameters) -> list[int]:
-    """This costs a look-up for each name that holds the text, however far away its records are."""
-    long_text = len(parameters["text"].encode()) > Suffix.LENGTH
-    nearest = [(first, name) for first, name in _nearest_names(search, long_text)(**parameters) if first]
+def _through_names(search: SearchFilters, parameters: Parameters, checked: tuple[int, ...]) -> list[int]:
+    """This costs a look-up for each name that holds the word, however far away its records are."""
+    nearest = [(first, name) for first, name in _nearest_names(search, checked)(**parameters) if first]
     firsts = list(dict.fromkeys(first for first, _ in nearest))
     if len(firsts) >= search.wanted:
         # These records alone would fill the page, so nothing beyond them is needed.
@@ -147,11 +126,27 @@ def _through_names(search: SearchFilters, parameters: Parameters) -> list[int]:
     return sorted({int(key) for (keys,) in rows if keys for key in keys.split(",")}, reverse=search.newest_first)
 
 
-def _search(search: SearchFilters, parameters: Parameters) -> list[int]:
+def _rarest(words: list[str]) -> tuple[int, list[int]]:
+    """The number of the word with the fewest records, and those of the words that must be in the same name."""
+    sizes, sides = [], []
+    for word in words[:COUNTED_WORDS] if len(words) > 1 else ():
+        for models, of_models, operators, of_operators in _SPREAD(**_suffix_range(word)):
+            many = max(models, operators) >= FEW_NAMES
+            sizes.append((MANY_RECORDS if many else min(of_models + of_operators, MANY_RECORDS), models + operators))
+            sides.append((bool(models), bool(operators)))
+    if not sizes:
+        return 0, []
+    rarest = sizes.index(min(sizes))
+    # Two words that only models hold, or only operators, can meet nowhere but in one name.
+    return rarest, [n for n, side in enumerate(sides) if n != rarest and side == sides[rarest] and not all(side)]
+
+
+def _search(search: SearchFilters, parameters: Parameters, words: list[str]) -> list[int]:
     """Walks, in growing stretches, until that has cost about as much as going through the names would."""
-    start = Suffix.start_of(parameters["text"])
-    # No UTF-8 holds the byte 255.
-    parameters = parameters | {"start": start, "beyond": start + b"\xff"}
+    rarest, checked = _rarest(words)
+    if len(words[rarest].encode()) > Suffix.LENGTH:
+        checked.append(rarest)
+    parameters = parameters | _suffix_range(words[rarest])
     found: list[int] = []
     names = FEW_NAMES
     while reach := _walk_limit(search, names)(**parameters):
@@ -160,21 +155,32 @@ def _search(search: SearchFilters, parameters: Parameters) -> list[int]:
         if len(found) >= search.wanted or not edge:
             return found[: search.wanted]
         parameters, names = parameters | search.after(edge), 8 * names
-    return (found + _through_names(search, parameters))[: search.wanted]
+    return (found + _through_names(search, parameters, tuple(checked)))[: search.wanted]
 
 
-def first_matches(filters: Mapping[str, Any], now: datetime, span: Span, count: int) -> list[Record]:
-    """For validated filters. `q` is part of a model or operator name."""
-    text, pack, status = Name.searchable(filters.get("q", "")), filters.get("pack", "").lower(), filters.get("status")
-    kind, trust = filters.get("documentType"), filters.get("trustLevel")
-    search = SearchFilters(kind, status, trust, bool(pack), bool(text), span.order == "-pk", count)
-    # One bound at each end: given two, SQLite seeks by one and reads its way to the other.
-    low, high = status_span(status, now)
-    parameters = {"text": text, "pack": pack, "now": now, "low": max(low, span.low), "high": min(high, span.high)}
-    keys = _search(search, parameters) if text and not search.small_index else _walk(search, parameters)
-    records = in_bulk(Record, keys)
-    withdrawn = [(record, record.withdrawal_id) for record in records.values() if record.withdrawal_id]
+def id_named(text: str) -> str | None:
+    """The id of the record that this text names, whole or by its tail."""
+    tail = fold(text).upper().lstrip("-")
+    ids = [each for each in (tail, *(prefix + tail for prefix in _PREFIXES)) if records.CERT_ID.fullmatch(each)]
+    # A short tail, which only a certificate can have, is more likely part of a name.
+    return min(_IDS(ids=ids), default=[None])[0] if ids and len(tail) >= 8 else None
+
+
+def load_records(keys: list[int]) -> list[Record]:
+    found = in_bulk(Record, keys)
+    withdrawn = [(record, record.withdrawal_id) for record in found.values() if record.withdrawal_id]
     withdrawals = in_bulk(Withdrawal, [key for _, key in withdrawn])
     for record, key in withdrawn:
         record.withdrawal = withdrawals[key]
-    return [records[key] for key in keys]
+    return [found[key] for key in keys]
+
+
+def first_matches(filters: Mapping[str, Any], now: datetime, span: Span, count: int) -> list[Record]:
+    """For validated filters."""
+    text = filters.get("q", "")
+    words = sorted(dict.fromkeys(fold(text).split()), key=len, reverse=True)
+    if len(words) == 1 and (cert_id := id_named(text)):
+        filters, words = {**filters, "certId": cert_id}, []
+    search, parameters = SearchFilters.of(filters, words, now, span, count)
+    by_name = words and not search.small_index
+    return load_records(_search(search, parameters, words) if by_name else _walk(search, parameters))

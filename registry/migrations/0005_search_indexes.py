@@ -1,0 +1,77 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [("registry", "0004_fill_search_columns")]
+
+    operations = [
+        migrations.AddIndex("record", models.Index(fields=["id", "names"], name="record_names")),
+        migrations.AddIndex("record", models.Index(fields=["operator_key", "model_key", "id"], name="record_by_pair")),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(
+                fields=["model_key", "id", "pack_id", "trust_level", "document_type", "domain", "basis"],
+                name="record_of_model",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(
+                fields=["label_key", "id", "pack_id", "trust_level", "document_type", "domain", "names"],
+                name="record_of_label",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(
+                fields=["operator_key", "id", "pack_id", "trust_level", "document_type", "domain", "names"],
+                name="record_of_operator",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(
+                condition=models.Q(("withdrawal", None)),
+                fields=["series", "id", "owner", "gate_a", "gate_b", "withdrawal"],
+                name="record_by_series",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(
+                condition=models.Q(("owner__isnull", False)),
+                fields=["owner", "model_key", "id"],
+                name="record_by_owner",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(
+                condition=models.Q(("domain__isnull", False)),
+                fields=["domain", "id", "pack_id", "document_type"],
+                name="record_by_domain",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(
+                condition=models.Q(("domain__isnull", False)), fields=["id", "pack_id"], name="record_verified"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(condition=models.Q(("domain", None)), fields=["id"], name="record_unverified"),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(
+                condition=models.Q(("document_type", "study")), fields=["id", "pack_id"], name="record_study"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="total",
+            index=models.Index(
+                condition=models.Q(("shelf__isnull", False)), fields=["shelf", "newest"], name="total_by_shelf"
+            ),
+        ),
+    ]
