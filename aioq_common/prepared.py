@@ -14,8 +14,8 @@ from django.db.models import Expression, Field, JSONField, Model, QuerySet
 
 M = TypeVar("M", bound=Model)
 Statement = tuple[str, Sequence[Any]]
-# A submission writes to four tables. Longer lists of statements vary too much to be worth preparing.
-_STATEMENTS_PER_ROUND_TRIP = 4
+# A submission writes to five tables. Longer lists of statements vary too much to be worth preparing.
+_STATEMENTS_PER_ROUND_TRIP = 5
 # SQLite may take no more than 999 values in a statement.
 _ROWS_PER_STATEMENT = 60
 # Every field but JSONField stores these unchanged.

@@ -17,12 +17,16 @@ def _cut(text: str, size: int) -> str:
     return text.encode()[:size].decode(errors="ignore")
 
 
+def searchable(text: str) -> str:
+    return _cut(fold(text), _OPERATOR_BYTES)
+
+
 def model_key(name: str) -> int:
     return key_of(fold(name))
 
 
 def operator_key(name: str) -> int:
-    return -key_of(_cut(fold(name), _OPERATOR_BYTES))
+    return -key_of(searchable(name))
 
 
 def basis_key(
@@ -43,7 +47,7 @@ def search_columns(signed: Document, account_id: int | None) -> dict[str, Any]:
         "model_key": model_key(model["modelName"]),
         "label_key": key_of(label),
         "operator_key": operator_key(operator),
-        "names": f"{label}\n{_cut(fold(operator), _OPERATOR_BYTES)}",
+        "names": f"{label}\n{searchable(operator)}",
     }
     if (kind := records.document_type(signed)) == records.CERTIFICATE:
         return columns

@@ -17,6 +17,7 @@ from aioq.formats import records
 from aioq_common.paging import Span
 from aioq_common.prepared import ListParameter, Parameter, Prepared, in_bulk
 from registry.models import LogHead, Name, Record, Suffix, Withdrawal
+from registry.search.columns import searchable
 from registry.search.conditions import Parameters, SearchFilters, holds
 from registry.search.folding import fold
 
@@ -178,7 +179,7 @@ def load_records(keys: list[int]) -> list[Record]:
 def first_matches(filters: Mapping[str, Any], now: datetime, span: Span, count: int) -> list[Record]:
     """For validated filters."""
     text = filters.get("q", "")
-    words = sorted(dict.fromkeys(fold(text).split()), key=len, reverse=True)
+    words = sorted(dict.fromkeys(searchable(text).split()), key=len, reverse=True)
     if len(words) == 1 and (cert_id := id_named(text)):
         filters, words = {**filters, "certId": cert_id}, []
     search, parameters = SearchFilters.of(filters, words, now, span, count)

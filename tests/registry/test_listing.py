@@ -55,7 +55,7 @@ def test_search_finds_part_of_either_name_in_any_case(demo):
         "_": "100%_sure",
     }.items():
         assert names(demo, q=query) == [found]
-    assert names(demo, q="7B 서울") == names(demo, q="' OR 1=1 --") == []
+    assert names(demo, q="7B école") == names(demo, q="' OR 1=1 --") == []
     assert len(names(demo, q=" ", pack="", status="")) == 2
 
 
