@@ -18,8 +18,9 @@ _CHECKS = {
     "history": "The log extends the saved checkpoint of size {savedLeaves:,}, and no key is gone.",
     "records": "Served as logged and signed: {records:,} (hidden, so checked by hash alone: {hiddenRecords:,}).",
     "withdrawals": "Served as logged: {withdrawals:,}.",
-    "epochs": "Reports on a pool committed earlier and on the published Gate A: {reports:,}.",
+    "epochs": "Reports and studies on a pool committed earlier and on the published Gate A: {reports:,}.",
     "bands": "Reports whose bands follow from their reference: {bandedReports:,}. No other claims a band.",
+    "studies": "Studies whose bounds and verdicts follow from their figures: {studies:,}.",
     "pools": "Commitments served as logged and signed: {commitments:,}.",
     "variants": "Retired and published as committed: {retiredVariants:,} "
     "(not yet due: {embargoedVariants:,}; never in a pool here: {uncommittedVariants:,}).",

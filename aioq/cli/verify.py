@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from aioq.verification.verdict import Verdict
 
 MAX_FILE_MIB = 16
+_STUDY_PARTS = {"sealed": "Sealed", "gateA": "Gate A", "gateB": "Gate B"}
 _RECORD_URL = re.compile(
     r"(https?://[^?#]+?)/(?:registry|api/certifications)/([^/?#]+)(?:/bundle\.json|/badge\.svg)?/?(?:[?#].*)?",
     re.IGNORECASE,
@@ -30,7 +31,7 @@ def verify(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Check a score report, a legacy certificate or a bundle.
+    """Check a score report, a study, a legacy certificate or a bundle.
 
     With a file and --keys, nothing is fetched. Exits 0 if the record holds, 1 if it is signed but no longer current
     or valid, 2 if it does not hold, and 3 if there is no verdict.
@@ -83,7 +84,10 @@ def _read(file: Path) -> Any:
     except Invalid as error:
         if not isinstance(error.__cause__, FileNotFoundError | IsADirectoryError):
             raise
-        advice = "Give a whole id (AIO-S0-…), a record's address, or a file such as RUN/1-unadapted/report.json."
+        advice = (
+            "Give a whole id (AIO-S0-… or STUDY-…), a record's address, or a file such as RUN/1-unadapted/report.json. "
+            "For an id of a newer kind, upgrade aioq."
+        )
         raise Invalid(f"{error.message} {advice}") from error
 
 
@@ -111,10 +115,26 @@ def _facts(signed: "Document") -> dict[str, str]:
         "Issued": joined("issuedAt"),
         "Until": joined("currentUntil", "expiresAt"),
     }
+    if "arms" in signed:
+        del facts["Model"]
+        facts |= _study_facts(signed)
     match signed:
         case {"conditions": {"poolVisibility": "public"}}:
             facts["Note"] = "Gate B was drawn from a pool whose answer keys are public."
     return {label: text for label, text in facts.items() if text}
+
+
+def _study_facts(study: "Document") -> dict[str, str]:
+    def figures(of: "Document", key: str, sign: str) -> str:
+        parts = [(label, of[name]) for name, label in _STUDY_PARTS.items() if name in of]
+        spans = [(f"{label} {p[key]:{sign}} ({p['low']:{sign}} to {p['high']:{sign}})", p) for label, p in parts]
+        return "; ".join(f"{span} {part.get('verdict', '')}".strip() for span, part in spans)
+
+    facts = {}
+    for number, arm in enumerate(study["arms"], 1):
+        facts[f"Arm {number}"] = f"{arm.get('modelName')}, version {arm.get('modelVersion')} (as the operator declared)"
+        facts[f"Scores {number}"] = figures(arm, "score", "")
+    return facts | {"2 less 1": figures(study.get("difference", {}), "delta", "+")}
 
 
 def _show(verdict: "Verdict", source: str) -> None:

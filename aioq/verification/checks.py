@@ -21,7 +21,7 @@ def status_of(signed: Document, now: datetime) -> str:
     """The status that follows from the signed fields alone."""
     kind = records.document_type(signed)
     with well_formed("The record"):
-        if kind == records.REPORT:
+        if kind != records.CERTIFICATE:
             return records.effective_status(kind, until=moment(signed["currentUntil"]), now=now)
         until = None if signed.get("expiresAt") is None else moment(signed["expiresAt"])
         return records.effective_status(kind, until=until, now=now, revoked=signed.get("status") == "revoked")

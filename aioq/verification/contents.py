@@ -8,6 +8,7 @@ from aioq.formats.canonical import Document, sha256_hex
 from aioq.formats.jsonfile import well_formed
 
 _MAX_WRAPPERS = 4
+UNKNOWN_KIND = "This is a kind of record that this version does not know: upgrade aioq."
 
 
 class Contents(NamedTuple):
@@ -36,7 +37,7 @@ def contents_of(document: Any) -> Contents:
                 return Contents(document, False, withdrawal, inclusion)
             case {"certId": str(), "sha256": str(), "withdrawal": {"hidden": True}}:
                 return Contents(document, True, document["withdrawal"], inclusion)
-            case {"scoreReport": dict(inner)} | {"certificate": dict(inner)}:
+            case {"scoreReport": dict(inner)} | {"study": dict(inner)} | {"certificate": dict(inner)}:
                 document, withdrawal = inner, document.get("withdrawal")
             case {"record": dict(inner)}:
                 document, inclusion = inner, document.get("inclusion")
@@ -44,7 +45,9 @@ def contents_of(document: Any) -> Contents:
                 document = inner
             case {"reports": [_, _, *_] as reports}:
                 raise Invalid(f"This holds {len(reports)} reports. Check one at a time, by its certId.")
-    raise Invalid("This holds no signed record: expected a score report, a certificate or a bundle.")
+    if isinstance(document, dict) and records.names_unknown_kind(document):
+        raise Invalid(UNKNOWN_KIND)
+    raise Invalid("This holds no signed record: expected a score report, a study, a certificate or a bundle.")
 
 
 def unwrap(document: object) -> Document:

@@ -14,7 +14,8 @@ from aioq.formats.periods import CLOCK_SKEW
 from aioq.formats.signatures import KEY_DOCUMENT_PATH
 from aioq.verification import checks
 from aioq.verification.checks import Keys, check_inclusion
-from aioq.verification.contents import Contents, contents_of
+from aioq.verification.contents import UNKNOWN_KIND, Contents, contents_of
+from aioq.verification.study_checks import check_study
 from aioq.verification.verdict import Verdict
 
 _NO_KEYS = (
@@ -27,6 +28,8 @@ def verify(target: Contents | str, keys: Keys | None, registry: Registry | None 
     """Checks a saved record, or the one with that id. Only `keys` are trusted, or without them the registry's."""
     verdict = Verdict(target.upper() if isinstance(target, str) else target.cert_id)
     saved = None if isinstance(target, str) else target
+    if saved and records.names_unknown_kind(saved.record) and not records.CERT_ID.fullmatch(saved.cert_id):
+        raise Invalid(UNKNOWN_KIND)
 
     # 1. Gather the evidence. The keys come last, so that they include one that was rotated in meanwhile.
     if registry:
@@ -44,6 +47,7 @@ def verify(target: Contents | str, keys: Keys | None, registry: Registry | None 
 
     # 2. A trusted key signed it. If not, nothing else that it says matters.
     if given:
+        _refuse_unknown_kind(given, keys)
         _check_signature(verdict, served if given.hidden and served else given, keys)
     if not verdict.holds:
         return verdict
@@ -73,10 +77,21 @@ def verify(target: Contents | str, keys: Keys | None, registry: Registry | None 
         verdict.status = "withdrawn"
         verdict.skipped("withdrawal", "The file says that it was withdrawn. Give --server to confirm that.")
 
-    # 6. A report's bands and margin follow from its reference.
+    # 6. A report's bands and margin follow from its reference, and a study's bounds from its figures.
     if verdict.signed and records.document_type(verdict.signed) == records.REPORT:
         _check_band(verdict, verdict.signed, registry)
+    if verdict.signed and records.document_type(verdict.signed) == records.STUDY:
+        with verdict.checking("figures"):
+            check_study(verdict.signed)
+            verdict.passed("figures", "Its bounds and verdicts follow from its scores and standard errors.")
     return verdict
+
+
+def _refuse_unknown_kind(given: Contents, keys: Keys) -> None:
+    """Only if that kind is signed: a known record whose `documentType` was changed does not hold."""
+    signed = records.signed_fields(given.record)
+    if records.names_unknown_kind(signed) and not records.signature_fault(given.record, keys):
+        raise Invalid(UNKNOWN_KIND)
 
 
 def _fetch_evidence(registry: Registry, cert_id: str) -> tuple[Contents | None, Any, Any]:

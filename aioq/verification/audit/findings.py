@@ -34,6 +34,8 @@ class Findings:
     state_saved: bool = False
     # Why the audit ended early.
     stopped: str | None = None
+    # The leaves and records of a kind that this version does not know. They are passed over.
+    unknown: set[str] = field(default_factory=set)
 
     def add(self, check: str, subject: str, message: str) -> None:
         self.failures.append(Finding(check, subject[:200], message[:500]))

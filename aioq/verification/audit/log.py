@@ -12,6 +12,7 @@ from aioq.errors import Invalid, Unavailable
 from aioq.formats.canonical import Document, jcs, moment
 from aioq.formats.checkpoint import Checkpoint, open_checkpoint
 from aioq.formats.merkle import Tree
+from aioq.formats.records import CERT_ID
 from aioq.verification.audit.findings import CannotContinue, Findings
 from aioq.verification.checks import Keys
 
@@ -97,6 +98,8 @@ class Log:
             case {"kind": "record", "id": str(cert_id), "sha256": str(sha256)}:
                 if self.records.setdefault(cert_id, Logged(index, sha256)).position != index:
                     raise Invalid(f"It logs {cert_id} a second time.")
+                if not CERT_ID.fullmatch(cert_id):
+                    self.findings.unknown.add(cert_id)
             case {"kind": "withdrawal", "id": str(cert_id), "sha256": str(sha256)}:
                 if cert_id not in self.records:
                     raise Invalid(f"It withdraws {cert_id}, which was not logged.")
@@ -107,6 +110,8 @@ class Log:
                 epochs.setdefault(number, Committed(index, sha256, moment(leaf["loggedAt"])))
                 if number != due:
                     raise Invalid(f"It logs {name}, where epoch {due} was due.")
+            case {"kind": str(kind)} if kind not in ("record", "withdrawal", "commitment"):
+                self.findings.unknown.add(f"leaf {index}")
             case _:
                 raise Invalid("It is not a record, a withdrawal or a commitment.")
 

@@ -25,14 +25,28 @@ class RecordChecks:
         self.failed: set[str] = set()
 
     def reports(self, track: Track) -> Iterator[Document]:
-        """Checks each line of the export, and yields the score reports that hold."""
+        """Checks each line of the export, and yields the score reports and studies that hold."""
         lines = self.registry.lines("/api/certifications/registry.jsonl")
         for number, line in enumerate(track(lines, "Checking records", len(self.due)), 1):
             with self.findings.checking("records", f"line {number} of registry.jsonl"):
-                served = contents_of(parse_json(line, "It"))
-                holds = self._check_line(served)
-                if holds and not served.hidden and records.document_type(served.record) == records.REPORT:
+                document = parse_json(line, "It")
+                if self._logged_as_unknown(document):
+                    continue
+                served = contents_of(document)
+                if not self._check_line(served) or served.hidden:
+                    continue
+                if records.names_unknown_kind(served.record):
+                    self.findings.unknown.add(served.cert_id)
+                elif records.document_type(served.record) != records.CERTIFICATE:
                     yield served.record
+
+    def _logged_as_unknown(self, document: Any) -> bool:
+        match document:
+            case {"certId": str(cert_id)} if not records.CERT_ID.fullmatch(cert_id):
+                if cert_id not in self.log.records:
+                    self.log.catch_up()
+                return cert_id in self.findings.unknown
+        return False
 
     def _check_line(self, served: Contents) -> bool:
         cert_id = served.cert_id
@@ -100,7 +114,7 @@ class RecordChecks:
         listed = self._listed_as_withdrawn()
         withdrawn = listed | self.log.withdrawals.keys()
         sample = secrets.SystemRandom().sample(self.due, min(SAMPLE, len(self.due)))
-        ids = sorted(missing.union(withdrawn, sample) - self.failed)
+        ids = sorted(missing.union(withdrawn, sample) - self.failed - self.findings.unknown)
         for cert_id in track(ids, "Fetching records by id", len(ids)):
             known, served = len(self.log.withdrawals.get(cert_id, [])), None
             with self.findings.checking("records", cert_id):

@@ -1,12 +1,14 @@
-"""Checks what each report depends on: a pool committed before it, a published Gate A, and a reference revision."""
+"""Checks what reports and studies rest on: a pool committed before, a published Gate A, and their own figures."""
 
 from functools import lru_cache
 
 from aioq.errors import Invalid, NotFound
+from aioq.formats import records
 from aioq.formats.canonical import Document, jcs_sha256, moment
 from aioq.formats.periods import EMBARGO
 from aioq.verification.audit.log import Log
 from aioq.verification.checks import check_band, load_reference
+from aioq.verification.study_checks import check_study
 
 
 class ReportChecks:
@@ -21,6 +23,11 @@ class ReportChecks:
         with self.findings.checking("epochs", cert_id):
             self._check_epoch(report, self.log.records[cert_id].position)
             self.findings.counts["reports"] += 1
+        if records.document_type(report) == records.STUDY:
+            with self.findings.checking("studies", cert_id):
+                check_study(report)
+                self.findings.counts["studies"] += 1
+            return
         with self.findings.checking("bands", cert_id):
             if check_band(report, self._reference):
                 self.findings.counts["bandedReports"] += 1
