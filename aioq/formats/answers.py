@@ -6,9 +6,25 @@ import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from aioq.errors import Invalid
 from aioq.formats.canonical import jcs_sha256, sha256_hex
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def responses_in(submission: object) -> dict[str, Any]:
+    """The responses of a saved submission, or of its bare `answers`, by item id."""
+    answers = submission.get("answers") if isinstance(submission, dict) else submission
+    responses = {}
+    for answer in answers if isinstance(answers, list) and answers else [None]:
+        match answer:
+            case {"itemId": str(item_id), "response": response}:
+                if item_id in responses:
+                    raise Invalid(f"The submission answers {item_id[:80]!r} twice.")
+                responses[item_id] = response
+            case _:
+                raise Invalid("This is not a submission: expected answers, each with an itemId and a response.")
+    return responses
 
 
 def answers_sha256(responses: Mapping[str, Any], served_ids: Iterable[str]) -> str:

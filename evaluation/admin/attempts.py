@@ -4,14 +4,20 @@ from collections.abc import Iterator
 from itertools import repeat
 from typing import Any
 
+from django import forms
 from django.contrib import admin
 from django.db.models import Prefetch, QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern
 from django.utils import timezone
 from django.utils.html import format_html
 
+from aioq.errors import Invalid
 from aioq.formats.identity import operator_label
-from aioq_common.admin.base import ReadOnlyAdmin, admin_url
+from aioq.formats.jsonfile import parse_json
+from aioq_common import events
+from aioq_common.admin.base import ReadOnlyAdmin, actor, admin_url
+from evaluation.attempts.rescoring import MAX_FILE_MIB, rescore
 from evaluation.attempts.start import gate_b_of, reproduces
 from evaluation.attempts.submission import stored_answers
 from evaluation.models import Attempt, Submission
@@ -44,6 +50,15 @@ def _paper(attempt: Attempt, *, curator: bool) -> Iterator[dict[str, Any]]:
         if curator:
             line |= {"bank_id": question.bank_id, "article": question.article}
         yield line
+
+
+class AnswersForm(forms.Form):
+    file = forms.FileField(label="The operator's file")
+
+    def clean_file(self) -> Any:
+        if (file := self.cleaned_data["file"]).size > MAX_FILE_MIB << 20:
+            raise forms.ValidationError(f"That is over {MAX_FILE_MIB} MiB, which is more than a submission takes.")
+        return file
 
 
 @admin.register(Attempt)
@@ -96,6 +111,23 @@ class AttemptAdmin(ReadOnlyAdmin):
         if submission := _submission(attempt):
             return format_html('<a href="{}">{}</a>', admin_url(submission.record), submission.record)
         return None
+
+    def extra_pages(self) -> list[URLPattern]:
+        return [self.route("<path:object_id>/rescore/", self.rescore_view, "rescore", "evaluation.view_attempt")]
+
+    def rescore_view(self, request: HttpRequest, attempt: Attempt) -> HttpResponse:
+        form = AnswersForm(request.POST, request.FILES) if request.method == "POST" else AnswersForm()
+        context: dict[str, Any] = {"form": form, "back": admin_url(attempt)}
+        if form.is_valid():
+            try:
+                document = parse_json(form.cleaned_data["file"].read(), "The file")
+                found = rescore(attempt, document, may_see_keys=request.user.has_perm("itembank.view_variant"))
+            except Invalid as error:
+                context["refusal"] = error
+            else:
+                events.record(actor(request), "score again", [str(attempt)], " ".join(found.findings()))
+                context["found"] = found
+        return self.page(request, "admin/evaluation/attempt/rescore.html", f"Score {attempt} again", **context)
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         attempt, curator = context["original"], request.user.has_perm("itembank.view_variant")

@@ -1,4 +1,4 @@
-"""An operator's own attempts, for the API and the account page."""
+"""Finding attempts: one for staff, or an operator's own for the API and the account page."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Prefetch
 from django.utils import timezone
 
+from aioq.errors import NotFound
 from aioq.formats.canonical import timestamp
 from aioq_common.links import public_url
 from aioq_common.paging import Paging, Span, page_of
@@ -16,6 +17,15 @@ from evaluation.models import Attempt
 from itembank.models import Epoch
 from operators.models import User
 from registry.documents import summary
+
+
+def find_attempt(id_: str) -> Attempt:
+    """By its own id, or by its record's. For staff only."""
+    attempts, id_ = Attempt.objects, id_.strip()
+    attempt = attempts.filter(token=id_).first() or attempts.filter(submission__record__cert_id=id_.upper()).first()
+    if attempt is None:
+        raise NotFound("There is no attempt or report with that id.")
+    return attempt
 
 
 def own_attempts(user: User, query: Mapping[str, Any], path: str = "/api/me/certifications") -> schemas.OwnAttempts:

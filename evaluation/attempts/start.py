@@ -23,7 +23,7 @@ from evaluation import schemas
 from evaluation.attempts.draw import Stratum, draw, draw_study, handles
 from evaluation.attempts.serializers import AttemptBody, exposed_addresses
 from evaluation.models import Attempt, ReferenceRevision
-from itembank.banks import DEFAULT_PACK, NO_BANK, Bank, Question, load_bank, pack_key
+from itembank.banks import NO_BANK, Bank, Question, default_pack, load_bank, pack_key
 from itembank.models import PER_PROVISION, Epoch, Pack
 from itembank.publishing.holds import HOLD, latest_event, pool_subject
 from itembank.schemas import ServedItem
@@ -74,8 +74,8 @@ def checked_start(serializer: type[Serializer], body: Any, user: User | None) ->
     return values
 
 
-def new_attempt(values: dict[str, Any], user: User | None) -> tuple[str, Attempt]:
-    """The pack's key, and an attempt that has no paper yet."""
+def new_attempt(values: dict[str, Any], user: User | None) -> tuple[str | None, Attempt]:
+    """The pack that was asked for, if any, and an attempt that has no paper yet."""
     operator = values["operator"]
     email = user.email if user else operator["email"]
     attempt = Attempt(
@@ -90,7 +90,7 @@ def new_attempt(values: dict[str, Any], user: User | None) -> tuple[str, Attempt
         contact=values.get("contact") or email,
         user_id=user.pk if user else None,
     )
-    return pack_key(values.get("packId") or DEFAULT_PACK), attempt
+    return values.get("packId"), attempt
 
 
 def served_paper(attempt: Attempt, submit_to: str) -> schemas.Attempt:
@@ -119,7 +119,7 @@ def most_per_provision(articles: Iterable[str]) -> int:
 
 
 @Batched
-def _draw_and_store(jobs: list[tuple[str, Attempt]]) -> list[Bank]:
+def _draw_and_store(jobs: list[tuple[str | None, Attempt]]) -> list[Bank]:
     """Completes each attempt with a paper of its pack."""
     packs, attempts = zip(*jobs, strict=True)
     newest, now = {pack: newest_bank(pack) for pack in set(packs)}, timezone.now()
@@ -142,7 +142,8 @@ def _drawn(attempt: Attempt, bank: Bank) -> list[str]:
     return draw(_strata(bank), attempt.seed)
 
 
-def newest_bank(pack: str) -> Newest:
+def newest_bank(pack_id: str | None) -> Newest:
+    pack = pack_key(pack_id or default_pack())
     rows = _NEWEST(pack=pack, pool=pool_subject(pack))
     epoch_id, reference, hold, who = rows[0] if rows else (None, None, None, None)
     if epoch_id is None:

@@ -4,8 +4,8 @@ from typing import Any
 from django.core.management import CommandError
 
 from aioq_common.commands import SiteCommand
+from evaluation.attempts.history import find_attempt
 from evaluation.attempts.start import gate_b_of, reproduces
-from evaluation.models import Attempt
 
 
 class Command(SiteCommand):
@@ -15,10 +15,7 @@ class Command(SiteCommand):
         parser.add_argument("id", help="The attempt's id, or its report's.")
 
     def handle(self, *, id: str, **options: Any) -> None:
-        attempts = Attempt.objects
-        attempt = attempts.filter(token=id).first() or attempts.filter(submission__record__cert_id=id.upper()).first()
-        if attempt is None:
-            raise CommandError("There is no attempt or report with that id.")
+        attempt = find_attempt(id)
         if not reproduces(attempt):
             raise CommandError(f"The seed does not give the ids that were served from {attempt.epoch}.")
         self.say(*(f"{handle}  {q.bank_id}  {q.article}" for handle, q in gate_b_of(attempt).items()))
