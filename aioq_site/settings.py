@@ -36,6 +36,7 @@ AIOQ_FIREBASE_JWKS_URL = text(
     "AIOQ_FIREBASE_JWKS_URL",
     "https://www.googleapis.com/service_accounts/v1/jwk/securetoken@system.gserviceaccount.com",
 )
+AIOQ_DNS_RESOLVER = environment.host_and_port("AIOQ_DNS_RESOLVER", 53)
 REDIS_URL = service_urls.redis()
 DEBUG = environment.choice("AIOQ_DEBUG", ("false", "true", "0", "1")) in ("true", "1")
 SECRET_KEY = environment.secret_key(AIOQ_SECRET_KEY_PATH)
@@ -244,6 +245,9 @@ CELERY_BEAT_SCHEDULE = {
         "evaluation.tasks.rotate_pools",
         "evaluation.tasks.update_statistics",
         "evaluation.tasks.forget_addresses",
+        "operators.tasks.clear_sessions",
+        "aioq_site.tasks.tend_messages",
+        "operators.tasks.check_domains",
     )
 }
 

@@ -101,3 +101,14 @@ def rate(name: str, default: str) -> str:
     if not re.fullmatch(r"[1-9][0-9]*/([1-9][0-9]{0,5})?[smhd]", value):
         raise ImproperlyConfigured(f"Set {name} to a count and a period in s, m, h or d, such as {default}.")
     return value
+
+
+def host_and_port(name: str, default_port: int) -> tuple[str, int] | None:
+    if not (value := text(name)):
+        return None
+    match = re.fullmatch(
+        r"(?:([A-Za-z0-9_-]{1,63}(?:\.[A-Za-z0-9_-]{1,63})*)|\[([0-9A-Fa-f:]+)\])(?::([0-9]{1,5}))?", value
+    )
+    if not match or not 0 < (port := int(match[3] or default_port)) < 65536:
+        raise ImproperlyConfigured(f"Set {name} to a host and port, such as 127.0.0.1:53 or [::1]:53.")
+    return match[1] or match[2], port

@@ -1,5 +1,7 @@
 from django.urls import include, path
 
+from aioq_site.contact import views as contact
+from aioq_site.content import views as content
 from aioq_site.http.api_reference import api_reference
 
 urlpatterns = [
@@ -8,5 +10,9 @@ urlpatterns = [
     path("", include("evaluation.urls")),
     path("", include("itembank.urls")),
     path("", include("operators.urls")),
+    *(path(name, content.text_page, {"name": name}, name=name) for name in ("about", "terms", "privacy")),
+    path("logo", content.logo, name="logo"),
+    path("contact", contact.contact, name="contact"),
+    path("contact/sent", contact.sent, name="contact-sent"),
     path("api/docs", api_reference, name="api-docs"),
 ]

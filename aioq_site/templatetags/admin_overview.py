@@ -8,11 +8,17 @@ from django.conf import settings
 from django.utils import timezone
 
 from aioq_common.models import TaskRun
+from aioq_site.contact.queue import waiting
 from itembank.models import Epoch, Pack
 from itembank.publishing.health import pack_state
 
 register = template.Library()
 LATE_AFTER = timedelta(hours=1)
+
+
+@register.simple_tag
+def waiting_messages() -> int:
+    return waiting().count()
 
 
 @register.simple_tag

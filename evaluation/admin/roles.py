@@ -1,4 +1,4 @@
-"""The Curators and Moderators groups, and what each may do."""
+"""The Curators, Moderators and Editors groups, and what each may do."""
 
 from typing import Any
 
@@ -24,7 +24,17 @@ ROLES = {
         # Events name variants.
         "operators.view_event",
     ),
-    "Moderators": (*_BOTH, "registry.withdraw_record"),
+    "Moderators": (
+        *_BOTH,
+        "registry.withdraw_record",
+        "operators.view_domain",
+        "operators.change_domain",
+        "operators.change_measuringpolicy",
+        "aioq_site.view_message",
+        "aioq_site.change_message",
+    ),
+    # Apart from the others, since visitors run the install line that an editor writes.
+    "Editors": ("aioq_site.change_sitecontent",),
 }
 
 
@@ -32,7 +42,7 @@ def create_roles(using: str, **kwargs: Any) -> None:
     if Group._meta.db_table not in connections[using].introspection.table_names():
         return
     # Django makes each app's permissions in turn, and the turn of some is still to come.
-    for label in ("operators", "registry", "itembank", "evaluation"):
+    for label in ("operators", "registry", "itembank", "evaluation", "aioq_site"):
         create_permissions(apps.get_app_config(label), verbosity=0, using=using)
     permissions = Permission.objects.using(using).select_related("content_type")
     by_name = {f"{p.content_type.app_label}.{p.codename}": p for p in permissions}

@@ -16,7 +16,8 @@ class UserForm(forms.ModelForm):
         widgets = {"groups": forms.CheckboxSelectMultiple}
         labels = {"groups": "Roles"}
         help_texts = {
-            "groups": "Curators keep packs and items, and see their keys. Moderators withdraw records, and do not.",
+            "groups": "Curators keep packs and items, and alone see their keys. Moderators withdraw records, handle "
+            "messages and vouch for domains. Editors change the logo and texts.",
             "is_active": "An inactive user cannot sign in, and their tokens and keys stop working.",
         }
 

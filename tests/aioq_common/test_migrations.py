@@ -13,9 +13,9 @@ from tests.support.clients import command
 def later_version(transactional_db, settings):
     with locked_ledger() as ledger:
         ledger.append("record", "an id", "0" * 64)
-    settings.MIGRATION_MODULES = {"aioq_site": "tests.aioq_common.later_migrations"}
+    settings.MIGRATION_MODULES = {"aioq_common": "tests.aioq_common.later_migrations"}
     yield
-    command("migrate", "aioq_site", "zero")
+    command("migrate", "aioq_common", "zero")
 
 
 def run(statement):

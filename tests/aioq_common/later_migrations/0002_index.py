@@ -12,5 +12,5 @@ def drop_index(apps, editor):
 
 class Migration(migrations.Migration):
     atomic = False
-    dependencies = [("aioq_site", "0001_column")]
+    dependencies = [("aioq_common", "0001_column")]
     operations = [migrations.RunPython(add_index, drop_index)]

@@ -54,7 +54,7 @@ def test_a_backup_restores_whole_or_not_at_all_and_overwrites_nothing(demo, owne
 
 def test_a_backup_restores_in_a_later_version_and_is_refused_by_an_earlier_one(demo, settings, tmp_path):
     report = demo.report()
-    settings.MIGRATION_MODULES = {"aioq_site": "tests.aioq_common.later_migrations"}
+    settings.MIGRATION_MODULES = {"aioq_common": "tests.aioq_common.later_migrations"}
     try:
         command("backup", tmp_path / "earlier.zip")
         call_command("flush", interactive=False, verbosity=0)
@@ -66,7 +66,7 @@ def test_a_backup_restores_in_a_later_version_and_is_refused_by_an_earlier_one(d
         assert demo.get(f"/api/certifications/{report['certId']}")["scoreReport"] == report
         command("backup", tmp_path / "later.zip")
     finally:
-        command("migrate", "aioq_site", "zero")
+        command("migrate", "aioq_common", "zero")
     settings.MIGRATION_MODULES = {}
     with pytest.raises(CommandError, match="A later version"):
         command("restore", tmp_path / "later.zip")

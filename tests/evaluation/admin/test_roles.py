@@ -45,7 +45,7 @@ def every_address():
 
 def test_a_moderator_sees_nothing_of_a_variant_on_any_page(busy, moderator):
     responses = {address: moderator.client.get(address) for address in every_address()}
-    assert {response.status_code for response in responses.values()} == {200, 403}
+    assert {response.status_code for response in responses.values()} == {200, 302, 403}
     assert all(r.status_code == 403 for address, r in responses.items() if "itembank" in address)
     seen = "".join(map(text_of, responses.values()))
     secrets = [text for v in Variant.objects.all() for text in (v.bank_id, v.salt, v.scenario["en"])]
@@ -117,11 +117,11 @@ def test_a_superuser_gives_a_role(superuser, owner):
     assert (event.actor, event.detail) == ("root@example.org", "Staff: True; Roles: Curators")
 
 
-def test_the_overview_says_when_each_task_last_ran(curator):
-    assert curator.read("/admin/").count("Not yet") == 4
+def test_the_overview_says_when_each_task_last_ran(curator, settings):
+    assert curator.read("/admin/").count("Not yet") == len(settings.CELERY_BEAT_SCHEDULE)
     update_statistics()
     overview = curator.read("/admin/")
-    assert overview.count("Not yet") == 3
+    assert overview.count("Not yet") == len(settings.CELERY_BEAT_SCHEDULE) - 1
     assert "Went through 0 new submissions." in overview
 
 

@@ -1,0 +1,21 @@
+"""Mail that nobody waits for."""
+
+import logging
+from typing import Any
+
+from django.conf import settings
+from django.core.mail import send_mail
+from django.template.loader import render_to_string
+
+logger = logging.getLogger(__name__)
+
+
+def send_notice(name: str, recipients: list[str], **context: Any) -> bool:
+    """Sends templates/mail/NAME.txt, whose first line is the subject. Says whether the mail server took it."""
+    subject, _, body = render_to_string(f"mail/{name}.txt", context).strip().partition("\n")
+    try:
+        return bool(send_mail(f"[{settings.AIOQ_ISSUER_NAME}] {subject}", body.strip() + "\n", None, recipients))
+    except (OSError, ValueError) as error:
+        # Only the kind of error, since its text may quote an address.
+        logger.error("The mail server did not take a notice (%s).", type(error.__cause__ or error).__name__)
+        return False
