@@ -13,6 +13,7 @@ from operators.models import User
 from registry.log.ledger import open_ledger
 from tests.support import banks
 from tests.support.clients import Api, Site
+from tests.support.dns_server import DnsServer
 from tests.support.staff import Staff, member
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -108,3 +109,11 @@ def superuser(api):
 @pytest.fixture(scope="session")
 def served(live_site):
     return live_site
+
+
+@pytest.fixture
+def dns(settings):
+    """A DNS server of the test's own, which the registry asks in place of the system's resolver."""
+    with DnsServer() as server:
+        settings.AIOQ_DNS_RESOLVER = server.address
+        yield server
