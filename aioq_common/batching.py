@@ -4,7 +4,8 @@ Python is also quicker over several jobs in one thread than over one job in each
 """
 
 from collections.abc import Callable, Sequence
-from threading import Lock, get_ident
+from concurrent.futures import Future
+from threading import Condition, get_ident
 from typing import Generic, TypeVar
 
 from django.db import InterfaceError, OperationalError
@@ -12,17 +13,6 @@ from django.db import InterfaceError, OperationalError
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
 _OUTAGE = (OperationalError, InterfaceError)
-
-
-class _Call(Generic[Job, Outcome]):
-    outcome: Outcome
-
-    def __init__(self, job: Job) -> None:
-        self.job, self.thread, self.done = job, get_ident(), False
-        self.error: BaseException | None = None
-        # Its thread sleeps on this until the job is settled, or it is that thread's turn to write.
-        self.asleep = Lock()
-        self.asleep.acquire()
 
 
 class Batched(Generic[Job, Outcome]):
@@ -34,63 +24,53 @@ class Batched(Generic[Job, Outcome]):
 
     def __init__(self, write: Callable[[list[Job]], Sequence[Outcome]]) -> None:
         self.write = write
-        self.lock = Lock()
-        self.writer: _Call[Job, Outcome] | None = None
-        self.waiting: list[_Call[Job, Outcome]] = []
+        self.turn = Condition()
+        # The id of the thread whose turn it is.
+        self.writer: int | None = None
+        self.waiting: dict[Future[Outcome], Job] = {}
 
     def __call__(self, job: Job) -> Outcome:
-        call: _Call[Job, Outcome] = _Call(job)
-        with self.lock:
-            self.waiting.append(call)
-            if not self.writer:
-                self._choose_writer()
-        call.asleep.acquire()
-        if not call.done:
-            self._take_turn()
-        if call.error:
-            raise call.error
-        return call.outcome
+        future: Future[Outcome] = Future()
+        if batch := self._join(future, job):
+            self._write(batch)
+            self.pass_turn(future.exception())
+        return future.result()
 
-    def pass_turn(self) -> None:
+    def _join(self, future: Future[Outcome], job: Job) -> dict[Future[Outcome], Job]:
+        """The first to join a batch waits for its turn, and gets the batch to write. The others get nothing."""
+        with self.turn:
+            self.waiting[future] = job
+            if len(self.waiting) > 1:
+                return {}
+            self.turn.wait_for(lambda: self.writer is None or future.done())
+            if future.done():
+                return {}
+            batch, self.waiting, self.writer = self.waiting, {}, get_ident()
+            return batch
+
+    def pass_turn(self, error: BaseException | None = None) -> None:
         """Lets the next batch begin, if it is this thread's turn. `write` may call it before it waits for the disk."""
-        with self.lock:
-            if self._is_writer():
-                self._choose_writer()
+        with self.turn:
+            if self.writer != get_ident():
+                return
+            if isinstance(error, _OUTAGE):
+                # Those in line have been waiting for the same database. A turn would double their wait.
+                for future in self.waiting:
+                    future.set_exception(error)
+                self.waiting = {}
+            self.writer = None
+            self.turn.notify_all()
 
-    def _is_writer(self) -> bool:
-        return self.writer is not None and self.writer.thread == get_ident()
-
-    def _choose_writer(self) -> None:
-        self.writer = self.waiting[0] if self.waiting else None
-        if self.writer:
-            self.writer.asleep.release()
-
-    def _take_turn(self) -> None:
-        with self.lock:
-            batch, self.waiting = self.waiting, []
-        self._settle(batch)
-        with self.lock:
-            if self._is_writer():
-                if isinstance(error := batch[0].error, _OUTAGE):
-                    # Those in line have been waiting for the same database. A turn would double their wait.
-                    for call in self.waiting:
-                        call.error, call.done = error, True
-                    batch, self.waiting = batch + self.waiting, []
-                self._choose_writer()
-        # The first is this thread's own.
-        for call in batch[1:]:
-            call.asleep.release()
-
-    def _settle(self, batch: list[_Call[Job, Outcome]]) -> None:
+    def _write(self, batch: dict[Future[Outcome], Job]) -> None:
         try:
-            for call, outcome in zip(batch, self.write([call.job for call in batch]), strict=True):
-                call.outcome = outcome
+            outcomes = dict(zip(batch, self.write(list(batch.values())), strict=True))
         except BaseException as error:
-            for call in batch:
+            for future, job in batch.items():
                 if len(batch) > 1 and not isinstance(error, _OUTAGE):
                     # One job is at fault, and must not fail the others.
-                    self._settle([call])
+                    self._write({future: job})
                 else:
-                    call.error = error
-        for call in batch:
-            call.done = True
+                    future.set_exception(error)
+        else:
+            for future, outcome in outcomes.items():
+                future.set_result(outcome)
