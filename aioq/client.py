@@ -8,16 +8,14 @@ import httpx
 
 from aioq import errors
 from aioq.errors import AioqError, Invalid, Problem, Unavailable
-from aioq.formats.checkpoint import Checkpoint
 from aioq.formats.jsonfile import parse_json
-from aioq.formats.merkle import proves_consistency
 from aioq.formats.records import CERT_ID
 from aioq.formats.signatures import KEY_DOCUMENT_PATH, PublicKey, read_key_document
 from aioq.network import NETWORK_ERRORS, Route
 from aioq.retrying import TryAgain, retry_after, with_retries
 from aioq.scoring.bands import REFERENCE_PATH
 from aioq.terminal import printable
-from aioq.verification.checks import proof_hashes
+from aioq.verification.source import Source
 
 MAX_ANSWER = 64 << 20
 MAX_LINE = 1 << 20
@@ -59,7 +57,7 @@ def refusal(response: httpx.Response, body: bytes, route: Route) -> AioqError:
     return Unavailable(f"{what}{advice} {route.advice()}".strip())
 
 
-class Registry:
+class Registry(Source):
     """Follows no redirect and no link, so nothing is sent to, or trusted from, any other address."""
 
     def __init__(
@@ -149,12 +147,11 @@ class Registry:
             raise Invalid("That is not a record's id.")
         return self.get(f"/api/certifications/{cert_id}")
 
-    def proves_extension(self, old: Checkpoint, new: Checkpoint) -> bool:
-        """Whether the registry can prove that the new tree begins with the old one."""
-        if old.size > new.size:
-            return False
-        proof = proof_hashes(self.get("/api/log/proof/consistency", **{"from": old.size, "to": new.size}))
-        return proves_consistency(old.size, new.size, proof, old.root, new.root)
+    def inclusion_proof(self, cert_id: str, kind: str) -> Any:
+        return self.get("/api/log/proof/inclusion", id=cert_id, kind=kind)
+
+    def consistency_proof(self, old_size: int, size: int) -> Any:
+        return self.get("/api/log/proof/consistency", **{"from": old_size, "to": size})
 
     def reference(self, sha256: str) -> bytes:
         return self.read(REFERENCE_PATH, sha256=sha256)

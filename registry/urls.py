@@ -7,6 +7,5 @@ urlpatterns = [
     path("registry", pages.registry, name="registry"),
     path("registry/feed.atom", feeds.feed, name="feed"),
     path("compare", pages.compare, name="compare"),
-    path("verify", pages.verify, name="verify"),
     path("api/certifications/<str:certId>/badge.svg", badge.badge, name="badge"),
 ]

@@ -1,9 +1,10 @@
 """`aioq verify`."""
 
+import os
 import re
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
@@ -13,6 +14,7 @@ from aioq.formats.identity import operator_label
 
 if TYPE_CHECKING:
     from aioq.formats.canonical import Document
+    from aioq.formats.signatures import PublicKey
     from aioq.verification.verdict import Verdict
 
 MAX_FILE_MIB = 16
@@ -24,7 +26,9 @@ _RECORD_URL = re.compile(
 
 
 def verify(
-    target: Annotated[str, typer.Argument(metavar="ID|URL|FILE", help="A record's id, its address, or a saved file.")],
+    target: Annotated[
+        str, typer.Argument(metavar="ID|URL|FILE|RUN", help="A record's id, its address, a saved file or a run folder.")
+    ],
     server: Annotated[str | None, typer.Option(metavar="URL", help="The registry to ask, and to trust.")] = None,
     keys: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A saved key document. Only these keys are then trusted.")
@@ -33,9 +37,14 @@ def verify(
 ) -> None:
     """Check a score report, a study, a legacy certificate or a bundle.
 
+    Of a run folder, it also checks that its replies gave its reports, and scores again those with public keys.
+
     With a file and --keys, nothing is fetched. Exits 0 if the record holds, 1 if it is signed but no longer current
     or valid, 2 if it does not hold, and 3 if there is no verdict.
     """
+    # Path.is_dir raises for a name that is too long, and takes an empty one for the current folder.
+    if os.path.isdir(target):  # noqa: PTH112
+        _verify_run(Path(target), server, keys, as_json)
     with errors_as_json(as_json):
         verdict, source = _verdict(target.strip(), server, keys)
     if as_json:
@@ -45,18 +54,43 @@ def verify(
     raise typer.Exit(verdict.exit_code)
 
 
-def _verdict(target: str, server: str | None, key_file: Path | None) -> tuple["Verdict", str]:
-    """The verdict, and where its keys came from."""
+def _verify_run(folder: Path, server: str | None, key_file: Path | None, as_json: bool) -> NoReturn:
     from aioq.client import Registry
+    from aioq.verification.run_folder import verify_run
+
+    with errors_as_json(as_json), Registry(server) if server else nullcontext() as registry:
+        verdicts = verify_run(folder, _pinned_keys(key_file), registry)
+    source, failed = str(key_file or (registry and registry.base_url)), [n for n, v in verdicts.items() if not v.holds]
+    if as_json:
+        reports = [{"folder": name, **verdict.document()} for name, verdict in verdicts.items()]
+        print_json({"holds": not failed, "reports": reports, "keysFrom": source})
+    else:
+        for name, verdict in verdicts.items():
+            _show(verdict, source, Folder=name)
+            typer.echo()
+        if len(verdicts) > 1 and failed:
+            row("THE RUN DOES NOT HOLD: ", ", ".join(failed), bold=True)
+    raise typer.Exit(max(verdict.exit_code for verdict in verdicts.values()))
+
+
+def _pinned_keys(key_file: Path | None) -> dict[str, "PublicKey"] | None:
     from aioq.formats.jsonfile import read_json
-    from aioq.formats.records import CERT_ID
     from aioq.formats.signatures import read_key_document
-    from aioq.verification.contents import Contents, contents_of
-    from aioq.verification.verifier import verify
 
     pinned = read_key_document(read_json(key_file, MAX_FILE_MIB)) if key_file else None
     if pinned == {}:
         raise Invalid(f"{key_file} holds no Ed25519 key.")
+    return pinned
+
+
+def _verdict(target: str, server: str | None, key_file: Path | None) -> tuple["Verdict", str]:
+    """The verdict, and where its keys came from."""
+    from aioq.client import Registry
+    from aioq.formats.records import CERT_ID
+    from aioq.verification.contents import Contents, contents_of
+    from aioq.verification.verifier import verify
+
+    pinned = _pinned_keys(key_file)
     subject: Contents | str
     if target.lower().startswith(("http://", "https://")):
         if not (parts := _RECORD_URL.fullmatch(target)) or not CERT_ID.fullmatch(parts[2]):
@@ -82,10 +116,10 @@ def _read(file: Path) -> Any:
     try:
         return read_json(file, MAX_FILE_MIB)
     except Invalid as error:
-        if not isinstance(error.__cause__, FileNotFoundError | IsADirectoryError):
+        if not isinstance(error.__cause__, FileNotFoundError):
             raise
         advice = (
-            "Give a whole id (AIO-S0-… or STUDY-…), a record's address, or a file such as RUN/1-unadapted/report.json. "
+            "Give a whole id (AIO-S0-… or STUDY-…), a record's address, a saved file or a run folder. "
             "For an id of a newer kind, upgrade aioq."
         )
         raise Invalid(f"{error.message} {advice}") from error
@@ -137,7 +171,7 @@ def _study_facts(study: "Document") -> dict[str, str]:
     return facts | {"2 less 1": figures(study.get("difference", {}), "delta", "+")}
 
 
-def _show(verdict: "Verdict", source: str) -> None:
+def _show(verdict: "Verdict", source: str, **place: str) -> None:
     if not verdict.holds:
         row("DOES NOT HOLD: ", verdict.cert_id[:60], bold=True)
     elif verdict.exit_code:
@@ -149,7 +183,7 @@ def _show(verdict: "Verdict", source: str) -> None:
         row("HOLDS: ", f"{verdict.cert_id} is signed and {verdict.status}{caveat}.", bold=True)
     typer.echo()
     facts = _facts(verdict.signed) if verdict.holds and verdict.signed else {}
-    for label, text in {"Keys from": source, **facts}.items():
+    for label, text in {**place, "Keys from": source, **facts}.items():
         row(f"  {label:<13}", text)
     typer.echo()
     for check in verdict.checks:

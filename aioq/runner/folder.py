@@ -58,7 +58,7 @@ class PaperFolder(Folder):
             torn = file.read(1) not in (b"", b"\n")
             file.write(b"\n" * torn + line.encode() + b"\n")
 
-    def replies(self, max_tokens: int | None) -> dict[str, Reply]:
+    def replies(self, max_tokens: int | None, *, as_saved: bool = False) -> dict[str, Reply]:
         """Each item's latest reply under this token limit. One given under another could not be signed with it."""
         replies: dict[str, Reply] = {}
         prompts = cache(lambda: self.read(PROMPTS))
@@ -69,7 +69,7 @@ class PaperFolder(Folder):
                     sent = entry["parameters"]
                     if sent.get("max_tokens", sent.get("max_completion_tokens")) == max_tokens:
                         reply = Reply(**{name: entry[name] for name in _REPLY_FIELDS if name in entry})
-                        if "usage" not in entry and entry.get("raw"):
+                        if "usage" not in entry and entry.get("raw") and not as_saved:
                             # Version 0.1 saved no usage, and took some of an endpoint's faults for answers.
                             reply = read_reply(entry["status"], entry["raw"], max_tokens)
                             reply = truncation.checked(reply, prompts()[entry["itemId"]])

@@ -3,15 +3,13 @@
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 
-from aioq.formats.answers import answers_sha256
+from aioq.formats.answers import answers_sha256, responses_in
 from aioq.formats.canonical import Document
 from aioq.formats.periods import ATTEMPT_LIFETIME
 from aioq.formats.records import REPORT, document_type, signature_fault
 from aioq.formats.signatures import PublicKey
 from aioq.scoring.bands import GATES
-
-# Item scores and the gate's score are each rounded to 4 places.
-_ROUNDING = 0.00011
+from aioq.verification.copies import adds_up
 
 
 def report_fault(result: Document, paper: Document, submission: Document, keys: Mapping[str, PublicKey]) -> str | None:
@@ -21,10 +19,14 @@ def report_fault(result: Document, paper: Document, submission: Document, keys: 
     if fault := signature_fault(report, keys):
         return fault
     try:
-        differing = [name for name, same in _agreements(report, result, paper, submission) if not same]
+        differing = differences(report, result, paper, submission)
     except (LookupError, TypeError, ValueError, ZeroDivisionError):
         return "It is signed, but it is not a complete score report."
     return f"It is signed, but is not of this run. It differs in: {', '.join(differing)}." if differing else None
+
+
+def differences(report: Document, result: Document, paper: Document, submission: Document) -> list[str]:
+    return [name for name, same in _agreements(report, result, paper, submission) if not same]
 
 
 def _agreements(report: Document, result: Document, paper: Document, sent: Document) -> Iterator[tuple[str, bool]]:
@@ -39,16 +41,12 @@ def _agreements(report: Document, result: Document, paper: Document, sent: Docum
         if complete or name in signed:
             yield name, signed[name] == value
     if complete:
-        responses = {answer["itemId"]: answer["response"] for answer in sent["answers"]}
         served_ids = [item["id"] for gate in GATES for item in paper[gate]["items"]]
-        yield "answersSha256", report["answersSha256"] == answers_sha256(responses, served_ids)
+        yield "answersSha256", report["answersSha256"] == answers_sha256(responses_in(sent), served_ids)
     # A report never names its attempt. Its time, and the scores of this paper's own handles, tie the two.
     started = datetime.fromisoformat(paper["expiresAt"]) - ATTEMPT_LIFETIME
     yield "issuedAt", datetime.fromisoformat(report["issuedAt"]) >= started
     for gate in GATES:
         items, item_results = paper[gate]["items"], result[gate]["perItem"]
         yield f"{gate} items", [item_result["itemId"] for item_result in item_results] == [item["id"] for item in items]
-        mean = sum(item_result["weight"] * item_result["conformance"] for item_result in item_results) / sum(
-            item_result["weight"] for item_result in item_results
-        )
-        yield f"{gate}Score", abs(report[f"{gate}Score"] - mean) <= _ROUNDING
+        yield f"{gate}Score", adds_up(item_results, report[f"{gate}Score"])

@@ -19,6 +19,8 @@ class Contents(NamedTuple):
     hidden: bool = False
     withdrawal: Any = None
     inclusion: Any = None
+    # The objects around the record, outermost first.
+    wrappers: tuple[Document, ...] = ()
 
     @property
     def cert_id(self) -> str:
@@ -31,10 +33,13 @@ class Contents(NamedTuple):
 
 def contents_of(document: Any) -> Contents:
     withdrawal = inclusion = None
+    opened: list[Document] = []
     for _ in range(_MAX_WRAPPERS):
+        wrappers = tuple(opened)
+        opened.append(document)
         match document:
             case {"certId": _, "signature": _} | {"certId": _, "issuedAt": _} | {"signature": _, "issuedAt": _}:
-                return Contents(document, False, withdrawal, inclusion)
+                return Contents(document, False, withdrawal, inclusion, wrappers)
             case {"certId": str(), "sha256": str(), "withdrawal": {"hidden": True}}:
                 return Contents(document, True, document["withdrawal"], inclusion)
             case {"scoreReport": dict(inner)} | {"study": dict(inner)} | {"certificate": dict(inner)}:
@@ -48,11 +53,3 @@ def contents_of(document: Any) -> Contents:
     if isinstance(document, dict) and records.names_unknown_kind(document):
         raise Invalid(UNKNOWN_KIND)
     raise Invalid("This holds no signed record: expected a score report, a study, a certificate or a bundle.")
-
-
-def unwrap(document: object) -> Document:
-    """The signed record in a bare record, a record endpoint's body, a submit reply, a bundle or measure's output."""
-    contents = contents_of(document)
-    if contents.hidden:
-        raise Invalid("This record was hidden by its registry, so its signed contents are not here.")
-    return contents.record

@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from aioq.client import Registry
 from aioq.errors import Invalid, NotFound
 from aioq.formats import records
 from aioq.formats.canonical import Document, jcs_sha256, moment
@@ -15,6 +14,8 @@ from aioq.formats.signatures import KEY_DOCUMENT_PATH
 from aioq.verification import checks
 from aioq.verification.checks import Keys, check_inclusion
 from aioq.verification.contents import UNKNOWN_KIND, Contents, contents_of
+from aioq.verification.copies import compared_copies
+from aioq.verification.source import Source
 from aioq.verification.study_checks import check_study
 from aioq.verification.verdict import Verdict
 
@@ -24,7 +25,7 @@ _NO_KEYS = (
 )
 
 
-def verify(target: Contents | str, keys: Keys | None, registry: Registry | None = None) -> Verdict:
+def verify(target: Contents | str, keys: Keys | None, registry: Source | None = None) -> Verdict:
     """Checks a saved record, or the one with that id. Only `keys` are trusted, or without them the registry's."""
     verdict = Verdict(target.upper() if isinstance(target, str) else target.cert_id)
     saved = None if isinstance(target, str) else target
@@ -45,10 +46,12 @@ def verify(target: Contents | str, keys: Keys | None, registry: Registry | None 
         raise Invalid(_NO_KEYS if saved else "An id needs --server URL, the registry that holds the record.")
     given = saved or served
 
-    # 2. A trusted key signed it. If not, nothing else that it says matters.
+    # 2. A trusted key signed it, and what the file repeats of it is unchanged. If not, nothing else matters.
     if given:
         _refuse_unknown_kind(given, keys)
         _check_signature(verdict, served if given.hidden and served else given, keys)
+    if saved and verdict.signed:
+        _check_copies(verdict, saved)
     if not verdict.holds:
         return verdict
 
@@ -94,12 +97,12 @@ def _refuse_unknown_kind(given: Contents, keys: Keys) -> None:
         raise Invalid(UNKNOWN_KIND)
 
 
-def _fetch_evidence(registry: Registry, cert_id: str) -> tuple[Contents | None, Any, Any]:
+def _fetch_evidence(registry: Source, cert_id: str) -> tuple[Contents | None, Any, Any]:
     """The served record, its proof and its withdrawal's proof, each None if the registry has none."""
 
     def proof(kind: str) -> Any:
         try:
-            answer = registry.get("/api/log/proof/inclusion", id=cert_id, kind=kind)
+            answer = registry.inclusion_proof(cert_id, kind)
         except NotFound:
             return None
         if not isinstance(answer, dict) or "leaf" not in answer:
@@ -147,7 +150,16 @@ def _check_date(verdict: Verdict, signed: Document) -> None:
             )
 
 
-def _check_served(verdict: Verdict, registry: Registry, given: Contents | None, served: Contents | None) -> None:
+def _check_copies(verdict: Verdict, saved: Contents) -> None:
+    with verdict.checking("copies"):
+        compared = [] if saved.hidden else list(compared_copies(saved))
+        if altered := dict.fromkeys(name for name, agrees in compared if not agrees):
+            raise Invalid(f"The file was altered. These disagree with the signed record in it: {', '.join(altered)}.")
+        if compared:
+            verdict.passed("copies", "What the file repeats of the signed fields agrees with them.")
+
+
+def _check_served(verdict: Verdict, registry: Source, given: Contents | None, served: Contents | None) -> None:
     with verdict.checking("registry"):
         if served is None:
             raise Invalid(f"{registry.base_url} does not serve this record.")
@@ -167,7 +179,7 @@ def _check_logged(verdict: Verdict, name: str, given: Contents, proof: Any, keys
     return None
 
 
-def _check_history(verdict: Verdict, registry: Registry, saved: Checkpoint, latest: Checkpoint) -> None:
+def _check_history(verdict: Verdict, registry: Source, saved: Checkpoint, latest: Checkpoint) -> None:
     with verdict.checking("history"):
         if saved.origin != latest.origin or not registry.proves_extension(saved, latest):
             raise Invalid("The registry's log does not extend the bundle's checkpoint: its history was rewritten.")
@@ -188,7 +200,7 @@ def _check_withdrawal(verdict: Verdict, served: Contents, proof: Any, keys: Keys
         verdict.passed("withdrawal", f"Logged as withdrawn at {withdrawal['withdrawnAt']}: {withdrawal['reason']}")
 
 
-def _check_band(verdict: Verdict, report: Document, registry: Registry | None) -> None:
+def _check_band(verdict: Verdict, report: Document, registry: Source | None) -> None:
     if registry is None:
         verdict.skipped("band", "Recomputing it needs the registry's reference file. Give --server.")
         return

@@ -1,4 +1,4 @@
-"""The registry's list, and the compare and verify pages."""
+"""The registry's list, and the compare page."""
 
 from contextlib import suppress
 from typing import Any
@@ -7,19 +7,17 @@ from urllib.parse import urlencode
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
-from django.views.decorators.csrf import csrf_exempt
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_safe
 
-from aioq.errors import Invalid, NotFound, TooLarge
+from aioq.errors import Invalid, NotFound
 from aioq.formats import records
 from aioq.formats.canonical import Document
 from aioq.scoring.bands import GATES
 from registry import documents
 from registry.models import Record
 from registry.search.listing import registry_page
-from registry.views import display, verification
+from registry.views import display, record_ids
 
-MAX_COPY = 1024 * 1024
 FILTERS = ("q", "pack", "documentType", "status", "trustLevel")
 CHOICES = (
     ("documentType", "Type", display.KINDS),
@@ -35,7 +33,7 @@ def row_of(record: Record) -> Document:
 @require_safe
 def registry(request: HttpRequest) -> HttpResponse:
     filters = {name: value for name in FILTERS if (value := request.GET.get(name, "").strip())}
-    if cert_id := verification.id_in(filters.get("q", "")):
+    if cert_id := record_ids.id_in(filters.get("q", "")):
         with suppress(NotFound):
             return redirect(documents.find_record(cert_id))
     context: dict[str, Any] = {
@@ -59,7 +57,7 @@ def compare(request: HttpRequest) -> HttpResponse:
     found, unknown = {}, []
     for side in filter(given.get, given):
         try:
-            found[side] = verification.look_up(given[side])
+            found[side] = record_ids.look_up(given[side])
         except NotFound:
             unknown.append(side)
     context = {"given": given, "unknown": unknown} | (_comparison(**found) if len(found) == 2 else {})
@@ -79,41 +77,3 @@ def _comparison(a: Record, b: Record) -> dict[str, Any]:
     scores = [{entry["article"]: entry["score"] for entry in record.signed["perProvision"]} for record in (a, b)]
     provisions = [(article, scores[0].get(article), scores[1].get(article)) for article in scores[0] | scores[1]]
     return context | {"gates": gates, "provisions": provisions, "reports": [a.signed, b.signed]}
-
-
-# A check changes nothing and reads no session, so it needs no cookie.
-@csrf_exempt
-@require_http_methods(["GET", "HEAD", "POST"])
-def verify(request: HttpRequest) -> HttpResponse:
-    given = request.GET.get("id", "").strip()
-    try:
-        if request.method == "POST":
-            finding = _check_posted(request)
-        elif given:
-            finding = verification.check_stored(given)
-        else:
-            return render(request, "registry/verify.html")
-    except (Invalid, NotFound, TooLarge) as error:
-        status = {Invalid: 400, NotFound: 404, TooLarge: 413}[type(error)]
-        return render(request, "registry/verify.html", {"given": given, "refusal": error}, status=status)
-    row = finding.record and row_of(finding.record)
-    context = {"given": given, "finding": finding, "row": row, "held_rows": [row]}
-    return render(request, "registry/verify.html", context)
-
-
-def _check_posted(request: HttpRequest) -> verification.Finding:
-    # Before the form is parsed, which would spool an upload of any size to disk.
-    if int(request.META.get("CONTENT_LENGTH") or 0) > MAX_COPY:
-        raise TooLarge("That is over 1 MiB, which is far more than a record or a bundle takes.")
-    text, upload = request.POST.get("record", "").strip(), request.FILES.get("file")
-    if upload and text:
-        raise Invalid("You gave both a file and pasted text. Check one at a time.")
-    if upload:
-        return verification.check_copy(upload.read(), "The file")
-    if not text:
-        raise Invalid("Choose a file, or paste a record.")
-    return (
-        verification.check_stored(text)
-        if verification.id_in(text)
-        else verification.check_copy(text.encode(), "The text")
-    )

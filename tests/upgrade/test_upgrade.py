@@ -75,6 +75,7 @@ def test_a_killed_run_resumes_with_only_what_is_left(upgraded):
     with model(lambda: requests.append(None)) as url:
         (report,) = aioq(CURRENT, site.folder, "measure", "--resume", "run", "--base-url", url, "--yes")["reports"]
     assert report["diagnostics"]["unansweredItems"] == 0
+    assert aioq(CURRENT, site.folder, "verify", "run", "--server", site.url)["holds"]
     # One more request is allowed for a probe.
     assert len(requests) - (len(same_answers(stored.paper)) - ANSWERED) in (0, 1)
 

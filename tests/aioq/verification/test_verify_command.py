@@ -82,7 +82,8 @@ def test_every_way_of_saving_a_report_verifies_offline(demo, offline):
     for document in (report, reply, again, {"reports": [report]}, demo.get(f"/api/certifications/{report['certId']}")):
         outcome = offline(document, "--json")
         assert outcome.code == 0
-        assert outcomes(outcome) == {"signature": "holds"} | dict.fromkeys(["log", "withdrawal", "band"], "unchecked")
+        offline = dict.fromkeys(["log", "withdrawal", "band"], "unchecked")
+        assert {"copies": "holds"} | outcomes(outcome) == {"signature": "holds", "copies": "holds"} | offline
     assert outcomes(offline(bundle_of(demo, report), "--json"))["log"] == "holds"
 
 
@@ -296,7 +297,7 @@ def test_without_a_verdict_it_exits_3_and_says_what_to_do(demo, aioq, wire, tmp_
         ([f"{SERVER}/packs"], "not a record's address"),
         ([tmp_path / "none.json", "--keys", keys], "Cannot read"),
         (["7Q2M4X9A", "--server", SERVER], "a whole id"),
-        ([tmp_path, "--keys", keys], "1-unadapted/report.json"),
+        ([tmp_path, "--keys", keys], "holds no signed report"),
         ([big, "--keys", keys], "over 16 MiB"),
         ([keys, "--keys", keys], "no signed record"),
         ([report, "--keys", report], "Not a key document"),

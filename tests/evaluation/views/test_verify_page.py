@@ -34,12 +34,56 @@ def test_the_records_own_fields_count_and_not_the_payload_beside_them(client, de
     body["scoreReport"] |= {"gateBScore": 0.9876, "modelName": "forged"}
     response = paste(client, body)
     assert verdict(response) == "The signature does not hold"
-    assert "changed after signing" in words(response) and "forged" not in words(response)
+    assert "changed after signing" in words(response) and "forged" not in words(response).partition("By id")[0]
+
+
+@pytest.mark.parametrize(
+    ("path", "value"),
+    [
+        (["score"], 0.99),
+        (["gateA", "score"], 0.99),
+        (["gateB", "score"], "1"),
+        (["gateB", "perItem", 0, "conformance"], 0.5),
+        (["gateB", "perItem", 0, "status"], "unreadable"),
+        (["gateB"], 1),
+        (["gateBScore"], 0.99),
+        (["diagnostics", "unreadableItems"], 3),
+        (["trustLevel"], "registered"),
+        (["url"], "http://127.0.0.1:8000/registry/AIO-S0-00000000"),
+        (["verification", "canonicalPayload"], '{"score":0.99}'),
+        (["certificate"], {"score": 0.99}),
+    ],
+    ids=str,
+)
+def test_a_reply_whose_unsigned_copies_were_altered_is_not_genuine(client, demo, path, value):
+    part = reply = demo.submit(demo.start()).json()
+    for step in path[:-1]:
+        part = part[step]
+    part[path[-1]] = value
+    for document in (reply, {"error": "attempt_used", "result": reply}):
+        response = paste(client, document)
+        assert verdict(response) == "This copy was altered" and "genuine" not in words(response).lower()
+
+
+def test_what_was_pasted_is_kept_as_text(api, client):
+    assert "&lt;/textarea&gt; {</textarea>" in paste(client, "</textarea> {").content.decode()
+
+
+def test_a_picture_is_named_as_no_text(api, client):
+    response = client.post("/verify", {"file": SimpleUploadedFile("report.png", b"\x89PNG\r\n\x1a\n")})
+    assert response.status_code == 400 and "it is not text" in words(response)
+
+
+def test_a_registry_that_lost_its_signing_key_still_checks_its_records(client, demo, settings, tmp_path):
+    report = demo.report()
+    settings.AIOQ_SIGNING_KEYS_DIR = tmp_path / "empty"
+    demo.get(f"/api/certifications/{report['certId']}/bundle.json", 503)
+    assert verdict(paste(client, report)) == verdict(paste(client, report["certId"])) == "Genuine and current"
 
 
 def test_a_bundles_proof_is_checked(client, demo):
     bundle = demo.get(f"/api/certifications/{demo.report()['certId']}/bundle.json")
-    assert "proof puts it in the log" in words(paste(client, bundle))
+    assert "log extends the bundle's checkpoint" in words(paste(client, bundle))
     for proof in (bundle["inclusion"] | {"index": 0}, "\ud800", {}):
         assert verdict(paste(client, bundle | {"inclusion": proof})) == "The bundle’s proof does not hold"
 
@@ -49,7 +93,7 @@ def test_a_saved_copy_gets_the_live_status(client, demo):
         report = demo.report(**HIDDEN_NAMES)
     assert verdict(paste(client, report)) == "Genuine, but outdated"
     response = paste(client, withdrawn(report, hide=True))
-    assert verdict(response) == "Genuine, but withdrawn" and "unspeakable" not in words(response)
+    assert verdict(response) == "Genuine, but withdrawn" and "unspeakable" not in words(response).partition("By id")[0]
 
 
 def test_only_this_registrys_keys_and_records_count(api, client):
@@ -62,7 +106,7 @@ def test_only_this_registrys_keys_and_records_count(api, client):
 
 
 def test_fields_added_to_a_certificate_are_pointed_out(api, client):
-    assert "1 more field that the signature does not cover" in words(paste(client, certificate() | {"gateBScore": 1}))
+    assert "fields that the signature does not cover" in words(paste(client, certificate() | {"gateBScore": 1}))
 
 
 @pytest.mark.parametrize(
