@@ -82,8 +82,8 @@ def test_every_way_of_saving_a_report_verifies_offline(demo, offline):
     for document in (report, reply, again, {"reports": [report]}, demo.get(f"/api/certifications/{report['certId']}")):
         outcome = offline(document, "--json")
         assert outcome.code == 0
-        offline = dict.fromkeys(["log", "withdrawal", "band"], "unchecked")
-        assert {"copies": "holds"} | outcomes(outcome) == {"signature": "holds", "copies": "holds"} | offline
+        unchecked = dict.fromkeys(["log", "withdrawal", "band"], "unchecked")
+        assert {"copies": "holds"} | outcomes(outcome) == {"signature": "holds", "copies": "holds"} | unchecked
     assert outcomes(offline(bundle_of(demo, report), "--json"))["log"] == "holds"
 
 
