@@ -41,6 +41,10 @@ def validate_sealed_pool_size(size: int) -> None:
         raise ValidationError(f"Give a number from {PER_PROVISION} to {MAX_SEALED}, or 0 for no sealed pool.")
 
 
+def current_among(ordered: list["PackVersion"]) -> "PackVersion | None":
+    return next((version for version in reversed(ordered) if version.status != "deprecated"), None)
+
+
 class Pack(models.Model):
     id = models.CharField(
         primary_key=True,
@@ -98,7 +102,7 @@ class Pack(models.Model):
         return sorted(self.versions.all(), key=lambda version: [int(n) for n in version.version.split(".")])
 
     def current_version(self) -> "PackVersion | None":
-        return next((v for v in reversed(self.ordered_versions()) if v.status != "deprecated"), None)
+        return current_among(self.ordered_versions())
 
     def articles(self) -> set[str]:
         """The provisions of every version, since items outlive versions."""
@@ -113,6 +117,9 @@ class PackVersion(models.Model):
     measurement_scope = models.TextField(default=DEFAULT_SCOPE)
     attribution = models.TextField(blank=True, help_text="The credit shown wherever this version's content is.")
     extra = models.JSONField(default=dict, blank=True, help_text="The pack file's other keys.")
+    public = models.BooleanField(
+        default=False, help_text="Shown on the site and in the API. Publishing an epoch of it makes it public for good."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["pack", "version"], name="one_row_per_pack_version")]

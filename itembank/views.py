@@ -31,13 +31,17 @@ def pack(request: HttpRequest, id: str) -> HttpResponse:
     retired = published_retired(found.pk, timezone.now())
     # A pack file may give these in any shape.
     notes, norm = version.extra.get("notes") or [], version.extra.get("sourceNorm")
+    newest = load_bank(found.epoch_id).epoch if found.epoch_id else None
+    in_use = bool(newest and newest.version_id == version.pk)
     context = {
         "pack": documents.pack_summary(found, version),
         "version": version,
         "notes": notes if isinstance(notes, list) else [notes],
         "norm": norm if isinstance(norm, dict) else {"title": norm},
         "provisions": list(version.provisions.all()),
-        "epoch": found.epoch_id and load_bank(found.epoch_id).epoch,
+        "newest": newest,
+        "in_use": in_use,
+        "epoch": newest if in_use else version.epochs.order_by("-number").first(),
         "epochs": list(found.epochs.select_related("version").defer(*Epoch.BULKY).order_by("-number")[:SHOWN_EPOCHS]),
         "retired": list(retired.reverse()[:SHOWN_RETIRED]),
         "retired_count": retired.count(),

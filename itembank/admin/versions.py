@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -17,6 +17,8 @@ from aioq_common.admin.posts import fingerprint
 from itembank.admin.base import LANGUAGES, CodePicker, PackLockingAdmin, in_their_order
 from itembank.locks import lock_pack
 from itembank.models import BankItem, Gate, PackVersion, Provision, in_english
+from itembank.provisions import move_items, removal_problems, renaming_problems
+from itembank.publishing.epochs import publish_deprecation
 from itembank.publishing.review import choose_gate_a, copy_version
 
 
@@ -51,6 +53,18 @@ class ProvisionFormSet(forms.BaseInlineFormSet):
             raise forms.ValidationError("Two provisions have the same article.")
         if not any(self.errors) and not 0 < len(keys) <= MAX_PROVISIONS:
             raise forms.ValidationError(f"A version needs 1 to {MAX_PROVISIONS} provisions.")
+        if self.instance.pk and not any(self.errors):
+            before = {form.initial["article"] for form in self.initial_forms}
+            removed = before - {values["article"] for values in kept if values} - self.renamed().keys()
+            problems = [*renaming_problems(self.instance, self.renamed()), *removal_problems(self.instance, removed)]
+            if problems:
+                raise forms.ValidationError(list(map(str, problems)))
+
+    def renamed(self) -> dict[str, str]:
+        """The new label of each provision that stays and has one, by its old label."""
+        staying = [form for form in self.initial_forms if not form.cleaned_data.get("DELETE")]
+        labels = {form.initial["article"]: form.cleaned_data["article"] for form in staying}
+        return {old: new for old, new in labels.items() if old != new}
 
     def save(self, commit: bool = True) -> Any:
         # Rows are saved one by one, so an article that passes to another row has to be freed first.
@@ -81,7 +95,7 @@ class VersionForm(forms.ModelForm):
         widgets = {name: forms.Textarea({"rows": 3}) for name in ("measurement_scope", "attribution")}
         help_texts = {
             "version": "Such as 1.0. The highest version that is not deprecated is the one that gets published.",
-            "status": "How settled this reading of the norm is. Reports sign it.",
+            "status": "How settled this reading of the norm is. Reports sign it, and “deprecated” at once.",
             "measurement_scope": "What a score does and does not show. Reports sign it.",
         }
 
@@ -116,8 +130,8 @@ class _ItemBoxes(forms.ModelMultipleChoiceField):
 class PackVersionAdmin(PackLockingAdmin):
     introduction = "A version holds a pack's provisions and its Gate A set. Its provisions are fixed once published."
     form = VersionForm
-    fields = ("pack", "version", "name_en", "name_ko", "status", "measurement_scope", "attribution")
-    list_display = ("__str__", "title", "status")
+    fields = ("pack", "version", "name_en", "name_ko", "status", "measurement_scope", "attribution", "public")
+    list_display = ("__str__", "title", "status", "public")
     list_filter = ("pack",)
     ordering = ("pack", "-pk")
     actions = None
@@ -127,7 +141,7 @@ class PackVersionAdmin(PackLockingAdmin):
         return in_english(version.name)
 
     def get_readonly_fields(self, request: HttpRequest, obj: PackVersion | None = None) -> tuple[str, ...]:
-        return ("pack", "version") if _published(obj) else ("pack",) if obj else ()
+        return ("pack", "version", "public") if _published(obj) else ("pack",) if obj else ()
 
     def get_inlines(self, request: HttpRequest, obj: PackVersion | None) -> list[Any]:
         return [] if _published(obj) else [ProvisionInline]
@@ -150,6 +164,16 @@ class PackVersionAdmin(PackLockingAdmin):
                 for provision in version.provisions.all()
             ]
         return super().render_change_form(request, context, *args, **kwargs)
+
+    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
+        super().save_formset(request, form, formset, change)
+        if (renamed := formset.renamed()) and (moved := move_items(form.instance, renamed, actor(request))):
+            messages.success(request, f"Unpublished items moved to their provision's new label: {moved}.")
+
+    def save_model(self, request: HttpRequest, obj: PackVersion, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if epoch := publish_deprecation(lock_pack(obj.pack_id), actor(request)):
+            messages.success(request, f"Published {epoch}. New reports say that {epoch.version} is deprecated.")
 
     def response_post_save_add(self, request: HttpRequest, obj: PackVersion) -> Any:
         return redirect(admin_url(obj.pack))

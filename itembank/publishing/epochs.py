@@ -236,6 +236,7 @@ def commit_epoch(
         epoch.save(force_insert=True)
         ledger.append(Leaf.Kind.COMMITMENT, str(epoch), epoch.snapshot_sha256)
     pack.epochs.filter(number=epoch.number - 1).update(replaced_at=epoch.created_at)
+    pack.versions.filter(pk=epoch.version_id).update(public=True)
     pack.epoch = epoch
     pack.save(update_fields=["epoch"])
 
