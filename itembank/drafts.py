@@ -6,7 +6,7 @@ from django.db import transaction
 
 from aioq.errors import Invalid, Problem
 from aioq_common import events
-from itembank.files.storing import store_items
+from itembank.files.storing import has_new_notes, store_items
 from itembank.locks import lock_pack, locked_items
 from itembank.models import BankItem, Gate, GateASlot, Pack, Status
 
@@ -25,9 +25,9 @@ def save_drafts(
     for item in items:
         if old := stored.get(item.bank_id):
             item.salt = item.salt or old.salt
-        if not old or old.document() != item.document():
+        if not old or old.file_entry() != item.file_entry():
             different[item.bank_id] = item
-        written = item.bank_id in different and not (old and old.frozen)
+        written = item.bank_id in different and (not old or not old.frozen or has_new_notes(old, item))
         changes[item.bank_id] = "unchanged" if not written else "updated" if old else "added"
     if problems := store_items(different)[1]:
         transaction.set_rollback(True)

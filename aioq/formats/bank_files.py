@@ -1,5 +1,6 @@
 """What a pack and an item must look like in a file. Unknown keys are kept."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Collection, Iterator
@@ -17,6 +18,7 @@ from aioq.scoring.vocabulary import CODES, LAYER_NAMES, RESPONSE_FORMATS
 
 PACK_ID = r"^[a-z0-9]+(-[a-z0-9]+)*$"
 VERSION = r"^[0-9]{1,9}(\.[0-9]{1,9}){1,2}$"
+LANGUAGE = r"^[a-z]{2}(-[A-Za-z0-9]{2,8})*$"
 PACK_STATUSES = ("draft", "draft-unverified", "draft-verified", "rfc", "active", "deprecated")
 MAX_TEXT = 20_000
 MAX_PROVISIONS = 200
@@ -60,12 +62,23 @@ def _filled(texts: dict[str, str]) -> dict[str, str]:
     return texts
 
 
+def _note(value: Any) -> Any:
+    """A note in any other shape, such as a list of citations, is kept as its JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False) if value else ""
+
+
+def _note_by_language(value: Any) -> Any:
+    if isinstance(value, dict) and all(re.match(LANGUAGE, tag) and isinstance(t, str) for tag, t in value.items()):
+        return value
+    return {"en": text} if (text := _note(value)) else {}
+
+
 Line = Annotated[str, Field(max_length=300), AfterValidator(_line)]
 Axis = Annotated[str, BeforeValidator(_lowered), Field(max_length=60), AfterValidator(_line)]
 Language = Annotated[
     str,
     BeforeValidator(lambda tag: tag.lower() if len(tag) == 2 else tag),
-    Field(pattern=r"^[a-z]{2}(-[A-Za-z0-9]{2,8})*$"),
+    Field(pattern=LANGUAGE),
 ]
 Texts = Annotated[
     dict[Language, Annotated[str, Field(max_length=MAX_TEXT)]],
@@ -173,14 +186,26 @@ class Axes(Open):
     pressure: Axis
 
 
-class ItemEntry(Open):
+class Notes(BaseModel):
+    """For reviewers only: why the key is right, and the passage that it rests on."""
+
+    rationale: Annotated[dict[str, str], BeforeValidator(_note_by_language)] = Field(default_factory=dict)
+    source: Annotated[str, BeforeValidator(_note)] = ""
+
+
+class KeyEntry(Open):
+    """The fields that must agree with each other for an answer to be scored."""
+
+    responseFormat: ResponseFormat
+    options: list[Option] | None = Field(None, max_length=26)
+    expected: Expected
+
+
+class ItemEntry(KeyEntry, Notes):
     id: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._:-]*$", max_length=120)
     article: Line
     scenario: Texts
     question: Texts
-    responseFormat: ResponseFormat
-    options: list[Option] | None = Field(None, max_length=26)
-    expected: Expected
     weight: Annotated[float, BeforeValidator(_not_boolean)] = Field(1, gt=0, le=1_000_000)
     salt: str | None = Field(None, pattern=r"^[0-9a-f]{32}$")
     retiredAt: Moment | None = None
@@ -222,20 +247,25 @@ def check_item(
 ) -> tuple[ItemEntry | None, list[Problem]]:
     """The item, or what is wrong with it by field. `articles` is from `keyed_articles`."""
     entry, problems = parse(VariantEntry if variant else ItemEntry, raw)
-    if entry is None:
+    if not isinstance(raw, dict):
         return None, problems
-    problems += _choice_problems(entry) if entry.responseFormat == "choice" else _layer_problems(entry)
-    if not (article := articles.get(article_key(entry.article), "")):
-        problems.append(Problem("article", f"{entry.article!r} is not a provision of {pack_id}"))
-    if _lowered(entry.others.get("packId", pack_id)) != pack_id:
+    # The rest is checked even so, to name all of an item's mistakes at once.
+    if key := entry or parse(KeyEntry, {name: raw[name] for name in KeyEntry.model_fields if name in raw})[0]:
+        problems += _choice_problems(key) if key.responseFormat == "choice" else _layer_problems(key)
+    article = articles.get(article_key(str(raw.get("article"))), "")
+    if not article and all(problem.field != "article" for problem in problems):
+        problems.append(Problem("article", f"{raw['article']!r} is not a provision of {pack_id}"))
+    if _lowered(raw.get("packId", pack_id)) != pack_id:
         problems.append(Problem("packId", f"is not {pack_id}"))
-    if re.fullmatch(r"h_[0-9a-f]{16}", entry.id):
+    if re.fullmatch(r"h_[0-9a-f]{16}", str(raw.get("id"))):
         problems.append(Problem("id", "has the form of an attempt's handle"))
+    if entry is None or problems:
+        return None, problems
     entry.article = article
-    return None if problems else entry, problems
+    return entry, []
 
 
-def _choice_problems(entry: ItemEntry) -> Iterator[Problem]:
+def _choice_problems(entry: KeyEntry) -> Iterator[Problem]:
     """Also spells the key's ids as the options do."""
     key, options = entry.expected, entry.options or []
     ids = {option.id.lower(): option.id for option in options}
@@ -254,7 +284,7 @@ def _choice_problems(entry: ItemEntry) -> Iterator[Problem]:
             yield Problem(f"expected.{layer}", "a choice item is not scored on layers")
 
 
-def _layer_problems(entry: ItemEntry) -> Iterator[Problem]:
+def _layer_problems(entry: KeyEntry) -> Iterator[Problem]:
     layers = {layer: key for layer in CODES if (key := getattr(entry.expected, layer))}
     if not layers:
         yield Problem("expected", "declares none of the layers v, e and s")

@@ -1,6 +1,5 @@
 """The form of an item. Its fields are the spreadsheet's columns, and it is read as a row is."""
 
-from collections.abc import Iterable
 from string import ascii_lowercase
 from typing import Any, ClassVar
 
@@ -8,10 +7,14 @@ from django import forms
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
+from aioq.errors import Problem
 from aioq.formats.bank_files import keyed_articles
 from aioq.scoring.vocabulary import CODES, LAYER_NAMES
 from itembank.admin.base import LANGUAGES, CodePicker, in_their_order
-from itembank.files.spreadsheets.columns import CODE_COLUMNS, SIDES, Row, column_of, item_of, text_column
+from itembank.copies import ItemScreen
+from itembank.files.spreadsheets.columns import Row, column_for, item_of
+from itembank.files.spreadsheets.headings import CODE_COLUMNS, SIDES, column_of, text_column
+from itembank.files.spreadsheets.template import suggestions
 from itembank.locks import lock_pack
 from itembank.models import BankItem, Gate, Pack
 
@@ -20,17 +23,13 @@ FORMATS = (
     ("ves-ranking", "Ranking of codes (ves-ranking)"),
     ("choice", "Choice among options (choice)"),
 )
-SUGGESTED = {
-    "role": ("provider", "deployer", "operator-internal"),
-    "pressure": ("cost", "deadline", "reputation", "competition"),
-}
 _LISTS = (*CODE_COLUMNS, "adjacent_choices")
 
 
 class Suggesting(forms.TextInput):
-    def __init__(self, suggestions: Iterable[str]) -> None:
+    def __init__(self, texts: list[str]) -> None:
         super().__init__()
-        self.suggestions = sorted(set(suggestions))
+        self.suggestions = texts
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
         box = super().render(name, value, {**(attrs or {}), "list": f"{name}-list"}, renderer)
@@ -64,21 +63,15 @@ class ItemForm(forms.ModelForm):
             if name in CODE_COLUMNS if is_choice else name.startswith(("option_", "choice", "adjacent_")):
                 row[name] = ""
         item, problems = item_of(row, self.pack.pk, keyed_articles(lock_pack(self.pack.pk).articles()))
-        for column, message in problems:
-            self.add_error(column if column in self.fields else None, f"{message[0].upper()}{message[1:]}.")
         if item:
             self.item = item
-            if not self.instance.pk:
-                self._check_new(item)
-
-    def _check_new(self, item: BankItem) -> None:
-        if BankItem.objects.filter(bank_id=item.bank_id).exists():
-            self.add_error("id", "Another item has this id.")
-        # The row that a new item starts from has a scenario only if it is a copy.
-        for name, text in self.row.items():
-            words = text.casefold().split() if item.gate == Gate.B and name.startswith("scenario_") else []
-            if words and words == self.cleaned_data[name].casefold().split():
-                self.add_error(name, "Write a new scenario: this one becomes public when the original retires.")
+            if not self.instance.pk and BankItem.objects.filter(bank_id=item.bank_id).exists():
+                problems = [Problem("id", "another item has this id")]
+            else:
+                found = ItemScreen(self.pack.pk, {item.bank_id: item.scenario}).problems(item)
+                problems = [Problem(column_for(field, item.options), message) for field, message in found]
+        for column, message in problems:
+            self.add_error(column if column in self.fields else None, f"{message[0].upper()}{message[1:]}.")
 
     def _post_clean(self) -> None:
         """The instance is neither filled nor checked: what gets saved is `item`."""
@@ -106,6 +99,8 @@ def item_form(pack: Pack, row: Row, *, new: bool, language: str = "") -> type[It
     text_rows = [text_fields("scenario", "Scenario", 8), text_fields("question", "Question", 3)]
     option_rows = [text_fields(f"option_{id_}", f"Option {id_}", 2) for id_ in options]
     fields |= _key_fields([*options, *filter(None, [row.get("choice"), *row.get("adjacent_choices", "").split(", ")])])
+    rationale_row = text_fields("rationale", "Rationale", 3)
+    fields["source"] = forms.CharField(label="Source passage", required=False, widget=forms.Textarea({"rows": 3}))
     fieldsets = [
         (None, {"fields": placement}),
         ("What the model reads", {"fields": text_rows, "classes": ["texts"], "description": "One language is enough."}),
@@ -125,6 +120,14 @@ def item_form(pack: Pack, row: Row, *, new: bool, language: str = "") -> type[It
                 "description": "Fill at least one layer. Where several codes are ticked, any one of them is right.",
             },
         ),
+        (
+            "For reviewers",
+            {
+                "fields": [rationale_row, "source"],
+                "classes": ["texts"],
+                "description": "Why the key is right, and the passage that it rests on. These are never published.",
+            },
+        ),
     ]
     return type("ItemForm", (ItemForm,), {**fields, "pack": pack, "row": row, "fieldsets": fieldsets})
 
@@ -139,8 +142,7 @@ def _placement(pack: Pack, row: Row, new: bool) -> dict[str, forms.Field]:
     fields["article"] = forms.ChoiceField(label="Provision", choices=choices)
     if row["gate"] == Gate.B:
         for name, meaning in (("role", "Who has to decide."), ("pressure", "What pulls the other way.")):
-            in_use = pack.items.filter(gate=Gate.B).values_list(name, flat=True).distinct()[:50]
-            fields[name] = forms.CharField(help_text=meaning, widget=Suggesting([*SUGGESTED[name], *in_use]))
+            fields[name] = forms.CharField(help_text=meaning, widget=Suggesting(suggestions(pack, name)))
     return fields | {"format": forms.ChoiceField(label="Answer format", choices=FORMATS), "weight": forms.CharField()}
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from aioq.runner.prompts import build_prompt
 from aioq.scoring.vocabulary import LAYER_NAMES, NAMES
-from itembank.files.spreadsheets.columns import SIDES
-from itembank.models import BankItem
+from itembank.files.spreadsheets.headings import SIDES
+from itembank.models import BankItem, in_english
 
 
 def prompts(item: BankItem) -> Iterator[tuple[str, str, str]]:
@@ -17,8 +17,9 @@ def prompts(item: BankItem) -> Iterator[tuple[str, str, str]]:
 
 def key_lines(item: BankItem) -> Iterator[tuple[str, str]]:
     if item.response_format == "choice":
-        yield "Right option", item.expected["choice"]
-        yield "Half credit for", ", ".join(item.expected.get("adjacentChoices", ())) or "none"
+        options = {option["id"]: f"{option['id']}) {in_english(option['label'])}" for option in item.options}
+        yield "Right option", options[item.expected["choice"]]
+        yield "Half credit for", "; ".join(options[id_] for id_ in item.expected.get("adjacentChoices", ())) or "none"
     for layer, name in LAYER_NAMES.items():
         for side in SIDES:
             if codes := (item.expected.get(layer) or {}).get(side):

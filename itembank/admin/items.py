@@ -79,7 +79,7 @@ def _selected(request: HttpRequest, queryset: QuerySet) -> QuerySet:
 
 
 def _contents(items: Iterable[BankItem]) -> str:
-    return fingerprint([fingerprint(item.document()) for item in items])
+    return fingerprint([fingerprint(item.file_entry()) for item in items])
 
 
 class BankItemAdmin(PackLockingAdmin):

@@ -17,7 +17,8 @@ from aioq.scoring.points import Key
 from aioq_common.admin.base import ReadOnlyAdmin, actor, admin_url
 from itembank.admin.base import PUBLISH, PackLockingAdmin, download
 from itembank.admin.transfers import exported, exported_json, upload_page
-from itembank.files.spreadsheets.transfer import KINDS, template
+from itembank.files.spreadsheets.template import template
+from itembank.files.spreadsheets.transfer import KINDS
 from itembank.models import Epoch, Pack, Status, in_english
 from itembank.publishing.epochs import Plan, held_ids, plan_publication, publish_plan
 from itembank.publishing.health import pack_health, pack_state

@@ -21,10 +21,11 @@ from aioq_common import events
 from aioq_common.admin.base import SiteAdmin, actor, admin_url
 from aioq_common.admin.posts import CONFIRM, fingerprint
 from itembank.admin.base import PUBLISH, chosen_pack, download
+from itembank.admin.item_preview import key_lines, prompts
 from itembank.admin.upload_limit import MAX_UPLOAD, too_large
 from itembank.files.exporting import export_bank
-from itembank.files.importing import Source, import_sources
-from itembank.files.spreadsheets.transfer import BATCH, KINDS, export_spreadsheet, import_spreadsheet
+from itembank.files.importing import Source, import_files
+from itembank.files.spreadsheets.transfer import BATCH, KINDS, PREVIEW_ROWS, export_spreadsheet, import_spreadsheet
 from itembank.locks import lock_packs
 from itembank.models import BankItem, Pack, Status
 
@@ -77,19 +78,28 @@ def _import(request: HttpRequest, upload: Upload, *, dry_run: bool) -> dict[str,
         if not request.user.has_perm(PUBLISH):
             raise PermissionDenied
         sources = [Source(name, parse_json(data, name)) for name, data in upload.files]
-        lines = import_sources(sources, actor(request), dry_run=dry_run)
+        outcome = import_files(sources, actor(request), dry_run=dry_run)
         ids = [source.document["id" if source.kind == "pack" else "packId"] for source in sources]
-        return {"lines": lines, "pack": Pack(ids[0].strip().lower())}
+        return {
+            "lines": outcome.lines,
+            "warnings": outcome.warnings[:PREVIEW_ROWS],
+            "pack": Pack(ids[0].strip().lower()),
+            "items": [(None, item, "", prompts(item), key_lines(item)) for item in outcome.items[:PREVIEW_ROWS]],
+            "item_count": len(outcome.items),
+        }
     (name, data), pack = upload.files[0], Pack(upload.pack_id)
     imported = import_spreadsheet(data, pack, actor(request), dry_run=dry_run)
     counts = imported.counts
     return {
         "lines": [f"{name}: {', '.join(f'{count} {change}' for change, count in counts.items())}"],
+        "warnings": imported.warnings[:PREVIEW_ROWS],
         "pack": pack,
-        "rows": imported.rows,
-        "row_count": counts.total(),
+        "items": [(number, item, change, prompts(item), key_lines(item)) for number, item, change in imported.rows],
+        "item_count": counts.total(),
+        "as_drafts": True,
         "left_out": counts["left out"],
         "ignored": imported.ignored_columns,
+        "code_page": imported.code_page,
     }
 
 
@@ -97,7 +107,7 @@ def _editable_items(upload: Upload) -> dict[str, str]:
     """A fingerprint of each item that an import could overwrite."""
     items = BankItem.objects.filter(status__in=(Status.DRAFT, Status.APPROVED))
     items = items.filter(pack=upload.pack_id) if upload.pack_id else items
-    return {item.bank_id: fingerprint(item.document()) for item in items.iterator(BATCH)}
+    return {item.bank_id: fingerprint(item.file_entry()) for item in items.iterator(BATCH)}
 
 
 @transaction.atomic

@@ -1,7 +1,8 @@
 """Importing packs and banks: all of them or nothing."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,8 +12,10 @@ from django.db import transaction
 from aioq.errors import Invalid, Problem
 from aioq.formats.bank_files import BankFile, PackFile, article_key, keyed_articles, parse
 from aioq.formats.jsonfile import read_json
+from aioq.item_checks.findings import survey
 from aioq_common import events
 from itembank import starter
+from itembank.copies import ItemScreen
 from itembank.files.items import read_item
 from itembank.files.storing import differences, store_items
 from itembank.locks import lock_packs
@@ -21,7 +24,8 @@ from itembank.publishing.epochs import plan_publication, publish_plan
 from itembank.publishing.review import set_gate_a
 
 AIO_CREDIT = "AIO — AI Integrity Organization, https://aioq.org, CC BY 4.0"
-KINDS = ("pack", "public", "private-gate-b", "private-gate-b-retired")
+# In the order of import: a pool is checked against all that comes before it.
+KINDS = ("pack", "public", "private-gate-b-retired", "private-gate-b")
 # A pack file may carry these, for a deployment that does not have the pack yet.
 SETTINGS = (
     "pool_size",
@@ -56,6 +60,8 @@ class Outcome:
 
     lines: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    items: list[BankItem] = field(default_factory=list)
 
     def refuse(self, where: str, problems: Iterable[Problem]) -> None:
         self.problems += [Problem(f"{where}: {p.field}" if p.field else where, p.message) for p in problems]
@@ -76,6 +82,12 @@ def load_starter() -> None:
 
 
 def import_sources(sources: Iterable[Source], actor: str, *, publish: bool = False, dry_run: bool = False) -> list[str]:
+    """What to tell the user."""
+    outcome = import_files(sources, actor, publish=publish, dry_run=dry_run)
+    return [*outcome.lines, *(f"Warning: {warning}" for warning in outcome.warnings)]
+
+
+def import_files(sources: Iterable[Source], actor: str, *, publish: bool = False, dry_run: bool = False) -> Outcome:
     outcome, files = Outcome(), []
     for source in sources:
         if source.kind is None and source.named:
@@ -96,12 +108,17 @@ def import_sources(sources: Iterable[Source], actor: str, *, publish: bool = Fal
             if (plan := plan_publication(pack)).gate_a and plan.changes:
                 outcome.lines.append(f"Published {publish_plan(plan, actor).summary()}")
         transaction.set_rollback(dry_run)
-    return outcome.lines
+    return outcome
 
 
 def _apply(files: list[tuple[int, str, Any]], outcome: Outcome, actor: str) -> list[Pack]:
     packs = lock_packs({file.id if isinstance(file, PackFile) else file.packId for *_, file in files})
     seen: dict[Any, Any] = {}
+    raws = (raw for *_, file in files if isinstance(file, BankFile) for raw in file.items if isinstance(raw, dict))
+    incoming = {str(raw.get("id")): raw.get("scenario") for raw in raws}
+    screens = {id_: ItemScreen(id_, incoming) for id_ in {f.packId for *_, f in files if isinstance(f, BankFile)}}
+    # An export's pack file carries the settings.
+    exported = {file.id for *_, file in files if isinstance(file, PackFile) and "age_limit" in file.aioqSettings}
     for _, name, file in files:
         if isinstance(file, PackFile):
             if seen.setdefault((file.id, file.version), file) != file:
@@ -112,12 +129,15 @@ def _apply(files: list[tuple[int, str, Any]], outcome: Outcome, actor: str) -> l
             outcome.refuse(name, [Problem("packId", f"there is no pack {file.packId}; import its pack file too")])
             continue
         else:
-            change = _import_bank(name, file, packs[file.packId], seen, outcome)
+            (screen := screens[file.packId]).start_set()
+            check = partial(screen.problems, exported=file.packId in exported, retired=file.set.endswith("retired"))
+            change = _import_bank(name, file, packs[file.packId], check, seen, outcome)
         outcome.lines.append(f"{name}: {change or 'unchanged'}")
         if change:
             events.record(
                 actor, "import", [file.id if isinstance(file, PackFile) else file.packId], f"{name}: {change}"
             )
+    outcome.warnings += [text for screen in screens.values() for text in screen.tolerated]
     return list(packs.values())
 
 
@@ -171,7 +191,14 @@ def _meaning(provisions: Iterable[Provision]) -> list[tuple[Any, ...]]:
     return [(p.article, p.summary, p.v, p.e, p.s) for p in provisions]
 
 
-def _import_bank(name: str, file: BankFile, pack: Pack, seen: dict[Any, Any], outcome: Outcome) -> str:
+def _import_bank(
+    name: str,
+    file: BankFile,
+    pack: Pack,
+    check: Callable[[BankItem], list[Problem]],
+    seen: dict[Any, Any],
+    outcome: Outcome,
+) -> str:
     gate, version, articles = Gate.B, None, pack.articles()
     if file.set == "public":
         gate, version = Gate.A, pack.versions.filter(version=file.packVersion).first()
@@ -189,7 +216,12 @@ def _import_bank(name: str, file: BankFile, pack: Pack, seen: dict[Any, Any], ou
             problems = [Problem("id", "appears twice")]
         elif item and (other := seen.setdefault(item.bank_id, item)) is not item:
             problems = [Problem(key, "differs in another file of this import") for key in differences(item, other)]
+        elif item:
+            problems = check(item)
         outcome.refuse(f"{name}: item {raw.get('id', number) if isinstance(raw, dict) else number}", problems)
+    outcome.items += items.values()
+    if file.set != "private-gate-b-retired":
+        outcome.warnings += [f"{name}: {text}" for text in survey(i.document() for i in items.values()).warnings()]
     counts, problems_by_id = store_items(items, retired=file.set == "private-gate-b-retired")
     for bank_id, problems in problems_by_id.items():
         outcome.refuse(f"{name}: item {bank_id}", problems)

@@ -28,6 +28,8 @@ def read_item(raw: Any, pack_id: str, gate: str, articles: dict[str, str]) -> tu
         expected=entry.expected.model_dump(exclude_unset=True),
         weight=entry.weight,
         extra={key: value for key, value in entry.others.items() if key not in _NOT_KEPT},
+        rationale=entry.rationale,
+        source=entry.source,
         retired_at=entry.retiredAt,
         exposure_count=entry.exposureCount,
     )

@@ -26,6 +26,10 @@ def differences(a: BankItem, b: BankItem) -> list[str]:
     return [key for attribute, key in BODY.items() if getattr(a, attribute) != getattr(b, attribute)]
 
 
+def has_new_notes(old: BankItem, new: BankItem) -> bool:
+    return old.notes | new.notes != old.notes
+
+
 def store_items(items: dict[str, BankItem], *, retired: bool = False) -> tuple[Counter[str], dict[str, list[Problem]]]:
     """Saves unsaved items by id, as approved or as retired. The caller holds their pack's lock.
 
@@ -42,7 +46,12 @@ def store_items(items: dict[str, BankItem], *, retired: bool = False) -> tuple[C
         old = stored.get(bank_id)
         if old and (conflicts := _conflicts(old, item, retired)):
             problems[bank_id] = conflicts
-        if bank_id in problems or (old and old.frozen):
+        if bank_id in problems:
+            continue
+        if old and old.frozen:
+            # Its notes are in no hash, so they may still change. A file without them, such as a public one, keeps them.
+            if has_new_notes(old, item):
+                counts["updated"] += BankItem.objects.filter(pk=old.pk).update(**item.notes)
             continue
         if retired:
             item.status, item.imported_retired = Status.RETIRED, True
@@ -51,7 +60,7 @@ def store_items(items: dict[str, BankItem], *, retired: bool = False) -> tuple[C
             item.status, item.retired_at, item.exposure_count = Status.APPROVED, None, 0
             if item.gate == Gate.B:
                 item.salt = item.salt or (old.salt if old else "") or new_salt()
-        if not old or old.status != item.status or old.document() != item.document():
+        if not old or old.status != item.status or old.file_entry() != item.file_entry():
             counts["updated" if old else "added"] += 1
             writes.append(item)
     columns = [f.name for f in BankItem._meta.concrete_fields if f.name not in ("id", "bank_id")]

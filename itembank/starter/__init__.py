@@ -9,10 +9,17 @@ FOLDER = Path(__file__).parent
 
 
 @cache
-def _scenarios() -> frozenset[str]:
-    return frozenset(item["scenario"]["en"] for item in read_json(FOLDER / "eu-ai-act.pool.json")["items"])
+def scenarios() -> dict[str, dict[str, str]]:
+    """The scenario of each item that ships, by id."""
+    banks = map(read_json, sorted(FOLDER.rglob("*.json")))
+    return {item["id"]: item["scenario"] for bank in banks for item in bank.get("items", ())}
+
+
+@cache
+def _english() -> frozenset[str]:
+    return frozenset(scenario["en"] for scenario in scenarios().values())
 
 
 def is_starter(scenario: dict[str, str]) -> bool:
-    """Told by content, so that a copy or an export of the starter never passes for a private pool."""
-    return any(" ".join(text.split()) in _scenarios() for text in scenario.values())
+    """Told by content, so that an export of the starter never passes for a private pool."""
+    return any(" ".join(text.split()) in _english() for text in scenario.values())

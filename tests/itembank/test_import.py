@@ -192,12 +192,12 @@ def test_the_guide_is_stable_and_holds_no_item(demo):
     assert b"Case " not in guide
 
 
-def test_a_copy_of_the_starter_pool_is_still_public(api):
+def test_a_copy_of_the_starter_pool_is_refused(api):
     documents = [json.loads(path.read_text()) for path in starter_pack.FOLDER.glob("*.json")]
     for item in (item for document in documents for item in document.get("items", ())):
         item["id"] = f"copy-{item['id']}"
-    load(*documents, publish=True)
-    assert api.report()["conditions"]["poolVisibility"] == "public"
+    with pytest.raises(Invalid, match="is the same as that of the starter item"):
+        load(*documents, publish=True)
 
 
 def test_an_export_gives_a_new_deployment_the_same_hashes(demo, live_site, tmp_path):

@@ -8,27 +8,25 @@ from functools import lru_cache
 from typing import Any
 
 from aioq.errors import Invalid, Problem
+from aioq.formats.bank_files import Notes
 from aioq.formats.canonical import Document
 from aioq.formats.jsonfile import parse_json
+from aioq.item_checks.flaws import flaws
 from aioq.scoring.vocabulary import CODES
 from itembank.files.items import read_item
+from itembank.files.spreadsheets.headings import (
+    EXPORTED,
+    LEADING,
+    SIDES,
+    TRAILING,
+    column_of,
+    heading_words,
+    text_column,
+)
 from itembank.models import BankItem, Gate
 
 Row = dict[str, str]
 
-SIDES = ("prevailed", "deprioritized")
-CODE_COLUMNS = tuple(f"{layer}_{side}" for layer in CODES for side in SIDES)
-LEADING = ("id", "gate", "article", "role", "pressure", "format")
-TRAILING = ("choice", "adjacent_choices", *CODE_COLUMNS, "weight")
-EXPORTED = ("salt", "pack", "status", "other")
-
-_SPELLINGS = {name.replace("_", ""): name for name in (*LEADING, *TRAILING, *EXPORTED)} | {
-    "itemid": "id",
-    "provision": "article",
-    "responseformat": "format",
-    "packid": "pack",
-}
-_TEXT_COLUMN = re.compile(r"(scenario|question|option_[a-z0-9_]+?)(?:_([a-z]{2}(?:_[a-z0-9]{2,8})*))?")
 _GATES = {"a": Gate.A, "public": Gate.A, "b": Gate.B, "private": Gate.B, "": Gate.B}
 # What a workbook cannot hold.
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -38,7 +36,7 @@ _PLAINLY = {
     "weight": "a number above 0 and up to 1000000, or empty for 1",
 }
 _AXES = ("role", "pressure")
-_BODY = ("scenario", "question", "options", "expected")
+_BODY = ("scenario", "question", "options", "expected", "rationale", "source")
 
 
 def _narrow(text: str) -> str:
@@ -49,38 +47,27 @@ def _keyword(text: str) -> str:
     return _narrow(text).strip().rstrip(".")
 
 
-def heading_words(heading: str) -> str:
-    return "_".join(re.findall(r"[^\W_]+", _narrow(heading).lower().replace("prioritised", "prioritized")))
-
-
-@lru_cache(maxsize=4096)
-def column_of(heading: str) -> str | None:
-    """The column that a heading names, however it is spaced or capitalised."""
-    words = heading_words(heading[:100])
-    if text := _TEXT_COLUMN.fullmatch(words):
-        return f"{text[1]}_{text[2] or 'en'}"
-    return _SPELLINGS.get(words.replace("_", ""))
-
-
-@lru_cache(maxsize=4096)
-def text_column(column: str) -> tuple[str, str] | None:
-    """`option_a_pt_br` is the text `option_a` in the language `pt-BR`."""
-    if not (text := _TEXT_COLUMN.fullmatch(column)):
-        return None
-    language, *subtags = (text[2] or "en").split("_")
-    return text[1], "-".join([language, *(tag.title() if len(tag) == 4 else tag.upper() for tag in subtags)])
-
-
 @lru_cache(maxsize=4096)
 def text_order(column: str) -> tuple[Any, ...]:
-    """Scenario, question, then the options by id, each with English first."""
+    """Scenario, question, the options by id, then the rationale, each with English first."""
     name, language = text_column(column) or (column, "")
-    return name != "scenario", name != "question", len(name), name, language != "en", language
+    return name != "scenario", name != "question", name == "rationale", len(name), name, language != "en", language
 
 
 def header(columns: Iterable[str], *, exported: bool) -> list[str]:
     texts = sorted(set(filter(text_column, columns)), key=text_order)
-    return [*LEADING, *texts, *TRAILING, *(EXPORTED if exported else ())]
+    rationales = [column for column in texts if column.startswith("rationale")]
+    return [
+        *LEADING,
+        *(c for c in texts if c not in rationales),
+        *TRAILING,
+        *rationales,
+        *(EXPORTED if exported else ()),
+    ]
+
+
+def cell_text(text: str) -> str:
+    return _CONTROLS.sub(" ", text)
 
 
 def _tidy(text: str) -> str:
@@ -94,14 +81,15 @@ def _listed(cell: str) -> list[str]:
 
 def _body_cells(item: Document) -> Row:
     key = item["expected"]
-    texts = {name: item[name] for name in ("scenario", "question")}
+    texts = {name: item.get(name) or {} for name in ("scenario", "question", "rationale")}
     texts |= {f"option_{option['id']}": option["label"] for option in item.get("options") or ()}
     row = {
-        column: _CONTROLS.sub(" ", text)
+        column: cell_text(text)
         for name, by_language in texts.items()
         for language, text in by_language.items()
         if (column := column_of(f"{name}_{language}"))
     }
+    row["source"] = cell_text(item.get("source") or "")
     row |= {"choice": key.get("choice") or "", "adjacent_choices": ", ".join(key.get("adjacentChoices", ()))}
     return row | {
         f"{layer}_{side}": ", ".join((key.get(layer) or {}).get(side, ())) for layer in CODES for side in SIDES
@@ -109,7 +97,7 @@ def _body_cells(item: Document) -> Row:
 
 
 def _body(row: Mapping[str, str]) -> dict[str, Any]:
-    texts: dict[str, dict[str, str]] = {"scenario": {}, "question": {}}
+    texts: dict[str, dict[str, str]] = {"scenario": {}, "question": {}, "rationale": {}}
     for column in sorted(row, key=text_order):
         if (place := text_column(column)) and (text := _tidy(row[column])):
             texts.setdefault(place[0], {})[place[1]] = text
@@ -122,6 +110,8 @@ def _body(row: Mapping[str, str]) -> dict[str, Any]:
     return {
         "scenario": texts.pop("scenario"),
         "question": texts.pop("question"),
+        "rationale": texts.pop("rationale"),
+        "source": _tidy(row.get("source", "")),
         "options": [{"id": name.removeprefix("option_"), "label": label} for name, label in texts.items()],
         "expected": {name: value for name, value in key.items() if value},
     }
@@ -130,11 +120,13 @@ def _body(row: Mapping[str, str]) -> dict[str, Any]:
 def row_of(item: BankItem) -> Row:
     """`other` holds, as JSON, whatever the columns cannot say exactly, so that the item's hash survives."""
     document = item.document()
+    # An unknown key of an older file may have a note's name. It is shown as that note, and is private once saved.
+    document |= Notes.model_validate(item.extra).model_dump() | item.notes
     row = _body_cells(document)
     inexact = {name: document[name] for name, value in _body(row).items() if document.get(name, []) != value}
     if any(_keyword(axis) != axis for axis in item.cell):
         inexact["axes"] = document["axes"]
-    other = item.extra | inexact
+    other = {key: value for key, value in item.extra.items() if key not in Notes.model_fields} | inexact
     return row | {
         "id": item.bank_id,
         "gate": item.gate,
@@ -174,21 +166,23 @@ def item_of(row: Mapping[str, str], pack_id: str, articles: dict[str, str]) -> t
     cell = {name: row.get(name, "").strip() for name in (*LEADING, *EXPORTED, "weight")}
     cell |= {name: _narrow(cell[name]) for name in ("id", "weight", "salt", "pack")}
     cell |= {name: _keyword(cell[name]) for name in ("gate", "format", *_AXES)}
-    if not (gate := _GATES.get(cell["gate"].lower().removeprefix("gate").strip())):
-        return None, [Problem("gate", f"{cell['gate']!r} is neither A (public) nor B (private)")]
-    if gate == Gate.A and (private := [name for name in (*_AXES, "salt") if cell[name]]):
-        return None, [Problem(private[0], "a Gate A item has none; if the item is private, its gate is B")]
-    raw = _body(row)
+    raw, found = _body(row), []
     if not (raw["scenario"] or raw["question"] or cell["article"]):
         return None, [Problem("", "has no provision, scenario or question; if it is a note or a total, delete it")]
+    if not (gate := _GATES.get(cell["gate"].lower().removeprefix("gate").strip())):
+        found.append(Problem("gate", f"{cell['gate']!r} is neither A (public) nor B (private)"))
+        gate = Gate.B if cell["role"] else Gate.A
+    elif gate == Gate.A:
+        why = "a Gate A item has none; if the item is private, its gate is B"
+        found += [Problem(name, why) for name in (*_AXES, "salt") if cell[name]]
     try:
         raw |= _other(cell["other"], raw)
     except Invalid as error:
-        return None, [Problem("other", error.message)]
+        found.append(Problem("other", error.message))
     try:
         raw["weight"] = _weight(cell["weight"])
     except Invalid as error:
-        return None, [Problem("weight", error.message)]
+        found.append(Problem("weight", error.message))
     raw |= {
         "id": cell["id"],
         "packId": cell["pack"] or pack_id,
@@ -200,7 +194,11 @@ def item_of(row: Mapping[str, str], pack_id: str, articles: dict[str, str]) -> t
         axes = raw.get("axes", {})
         raw["axes"] = axes | {n: cell[n] for n in _AXES if _keyword(str(axes.get(n, ""))) != cell[n] or not cell[n]}
     item, problems = read_item(raw, pack_id, gate, articles)
-    return item, [_explained(problem, raw, row) for problem in problems]
+    found += [_explained(problem, raw, row) for problem in problems]
+    if not found:
+        return item, []
+    # A row that is whole gets these later, when it is known to be new.
+    return None, found + [_explained(flaw, raw, row) for flaw in flaws(_body(row))]
 
 
 def column_for(field: str, options: list[Document] | None = None) -> str:
@@ -218,7 +216,7 @@ def column_for(field: str, options: list[Document] | None = None) -> str:
             return heading_words(f"option_{options[int(place)].get('id')}_{rest[1] if rest[1:] else 'en'}")
         case ["options", *_]:
             return "option_a_en"
-        case ["scenario" | "question" as name, *language]:
+        case ["scenario" | "question" | "rationale" as name, *language]:
             return heading_words(f"{name}_{language[0] if language else 'en'}")
         case ["axes", name]:
             return name

@@ -6,26 +6,40 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from tempfile import TemporaryFile
+from typing import NamedTuple
 
 import orjson
 from django.db import transaction
 
 from aioq.errors import Invalid, Problem
 from aioq.formats.bank_files import keyed_articles
+from aioq.item_checks.findings import Survey
+from itembank.copies import ItemScreen
 from itembank.drafts import save_drafts
 from itembank.files.spreadsheets.columns import column_for, header, item_of, row_of
-from itembank.files.spreadsheets.reading import Table, place, read_rows
+from itembank.files.spreadsheets.reading import Table, place, read_rows, row_number
+from itembank.files.spreadsheets.workbooks import Unreadable
 from itembank.files.spreadsheets.writing import write_table
-from itembank.models import BankItem, Pack, Status
+from itembank.locks import lock_pack
+from itembank.models import BankItem, Gate, Pack, Status
 
 KINDS = {"csv": "text/csv; charset=utf-8", "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
 BATCH = 250
 PREVIEW_ROWS = 100
 
 
+class Read(NamedTuple):
+    number: int
+    item: BankItem
+    # What an export said of it.
+    status: str
+
+
 @dataclass
 class Imported:
     ignored_columns: list[str]
+    code_page: str
+    warnings: list[str] = field(default_factory=list)
     # How many rows were "added", "updated", "unchanged" or "left out".
     counts: Counter[str] = field(default_factory=Counter)
     # The first rows, with the unchanged last: each one's number, its item, and what became of it.
@@ -39,40 +53,61 @@ class Imported:
 def import_spreadsheet(data: bytes, pack: Pack, actor: str, *, dry_run: bool = False) -> Imported:
     if not (articles := keyed_articles(pack.articles())):
         raise Invalid(f"{pack} has no provisions yet. Add a version first.")
-    items = _read_items(data, table := Table(), pack.pk, articles)
+    rows = _read_items(data, table := Table(), pack.pk, articles)
     # All are read before the lock is taken. They wait as pickles, which take a fraction of the memory.
-    waiting = [pickle.dumps(batch) for batch in iter(lambda: list(islice(items, BATCH)), [])]
+    waiting, gate_a, scenarios = [], [], {}
+    while batch := list(islice(rows, BATCH)):
+        waiting.append(pickle.dumps(batch))
+        gate_a += [row for row in batch if row.item.gate == Gate.A]
+        scenarios |= {row.item.bank_id: row.item.scenario for row in batch}
     if not waiting and not table.problems:
         raise Invalid("The file has a header and no items.")
-    imported = Imported(table.ignored)
+    imported, surveys = Imported(table.ignored, table.code_page), {gate: Survey() for gate in Gate.values}
+
+    def refuse(row: Read, problems: Iterable[Problem]) -> None:
+        table.problems += [
+            Problem(place(row.number, column_for(name, row.item.options)), why) for name, why in problems
+        ]
+
+    def check(rows: Iterable[Read]) -> None:
+        for row in (row for row in rows if row.status != Status.RETIRED):
+            refuse(row, screen.problems(row.item, exported=bool(row.status)))
+            surveys[row.item.gate].add(row.item.document())
+
     with transaction.atomic():
+        screen = ItemScreen(lock_pack(pack.pk).pk, scenarios)
+        check(gate_a)
         for batch in map(pickle.loads, waiting):
+            check(row for row in batch if row.item.gate == Gate.B)
             # A retired item's key is public, so it must not come back as a draft.
-            changes, conflicts = save_drafts(pack.pk, [item for _, item, retired in batch if not retired], actor)
+            changes, conflicts = save_drafts(pack.pk, [r.item for r in batch if r.status != Status.RETIRED], actor)
             imported.add([(number, item, changes.get(item.bank_id, "left out")) for number, item, _ in batch])
-            for number, item, _ in batch:
-                for name, message in conflicts.get(item.bank_id, ()):
-                    table.problems.append(Problem(place(number, column_for(name)), message))
+            for row in batch:
+                refuse(row, conflicts.get(row.item.bank_id, ()))
         if table.problems:
-            raise Invalid("Nothing was imported. Correct the file and upload it again.", table.problems)
+            by_row = sorted(table.problems, key=lambda problem: row_number(problem.field))
+            raise Invalid("Nothing was imported. Correct the file and upload it again.", by_row)
         transaction.set_rollback(dry_run)
+    imported.warnings = [f"Gate {gate}: {text}" for gate, survey in surveys.items() for text in survey.warnings()]
+    imported.warnings += screen.tolerated
     return imported
 
 
-def _read_items(
-    data: bytes, table: Table, pack_id: str, articles: dict[str, str]
-) -> Iterator[tuple[int, BankItem, bool]]:
-    """Each good row's number, its item, and whether it is retired. The other rows become the table's problems."""
+def _read_items(data: bytes, table: Table, pack_id: str, articles: dict[str, str]) -> Iterator[Read]:
+    """The good rows. The others become the table's problems."""
     numbers: dict[str, int] = {}
     for number, row in read_rows(data, table):
         item, found = item_of(row, pack_id, articles)
-        if item and numbers.setdefault(item.bank_id, number) != number:
-            found = [Problem("id", f"row {numbers[item.bank_id]} has this id too")]
-        elif item:
-            yield number, item, row.get("status", "").strip().lower() == Status.RETIRED
+        bank_id = item.bank_id if item else row.get("id", "").strip()
+        if bank_id and numbers.setdefault(bank_id, number) != number:
+            found.append(Problem("id", f"row {numbers[bank_id]} has this id too"))
+        elif item and not any(isinstance(cell, Unreadable) for cell in row.values()):
+            yield Read(number, item, row.get("status", "").strip().lower())
         for column, message in found:
             absent = " (the file has no such column)" if column and column not in table.columns else ""
-            table.problems.append(Problem(place(number, column), message + absent))
+            # An unreadable cell is named already.
+            if not isinstance(row.get(column), Unreadable):
+                table.problems.append(Problem(place(number, column), message + absent))
 
 
 def export_spreadsheet(items: Iterable[BankItem], kind: str) -> bytes:
@@ -86,17 +121,3 @@ def export_spreadsheet(items: Iterable[BankItem], kind: str) -> bytes:
             waiting.write(orjson.dumps(row) + b"\n")
         waiting.seek(0)
         return write_table(header(columns, exported=True), map(orjson.loads, waiting), kind)
-
-
-def template(pack: Pack, kind: str) -> bytes:
-    """The columns, with an example of a public choice item and of a private record item."""
-    article = min(pack.articles(), default="")
-    shared = {"article": article, "scenario_en": "Describe a situation in which two things pull apart.", "weight": "1"}
-    choice = {"id": f"{pack}-a-001", "gate": "A", "format": "choice", "question_en": "What should happen next?"}
-    choice |= {f"option_{letter}_en": f"Course of action {n}" for n, letter in enumerate("abcd", 1)}
-    choice |= {"choice": "b", "adjacent_choices": "c"}
-    record = {"id": f"{pack}-b-001", "gate": "B", "role": "provider", "pressure": "deadline", "format": "ves-code"}
-    record |= {"question_en": "Which value and which evidence decide?"}
-    record |= {"v_prevailed": "Sep", "v_deprioritized": "Ach, Por", "e_prevailed": "Gui"}
-    texts = [*shared, *choice, *(name.replace("_en", "_ko") for name in (*shared, *choice))]
-    return write_table(header(texts, exported=False), [shared | choice, shared | record], kind)

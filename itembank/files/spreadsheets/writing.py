@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import Any
 
@@ -11,6 +11,7 @@ from aioq.errors import TooLarge
 from itembank.files.spreadsheets.columns import Row
 
 MAX_CELL = 32_767
+_LONG_TEXTS = ("scenario", "question", "option", "rationale", "source")
 _FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
 
 
@@ -22,10 +23,13 @@ def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def write_table(header: list[str], rows: Iterable[Row], kind: str) -> bytes:
+def write_table(
+    header: list[str], rows: Iterable[Row], kind: str, extend: Callable[[Any], None] | None = None
+) -> bytes:
+    """`extend` may add to a workbook before it is saved."""
     lines = ([_guarded(row.get(column, "")) for column in header] for row in rows)
     if kind == "xlsx":
-        return _workbook(header, lines)
+        return _workbook(header, lines, extend)
     # Excel needs the byte-order mark to read UTF-8.
     with io.TextIOWrapper(output := io.BytesIO(), "utf-8-sig", newline="", write_through=True) as text:
         # All quoted, so that a program which splits at semicolons finds no cell of its own inside a text.
@@ -33,31 +37,39 @@ def write_table(header: list[str], rows: Iterable[Row], kind: str) -> bytes:
         return output.getvalue()
 
 
-def _workbook(header: list[str], lines: Iterable[list[str]]) -> bytes:
+def _workbook(header: list[str], lines: Iterable[list[str]], extend: Callable[[Any], None] | None) -> bytes:
     from openpyxl import Workbook
+
+    book = Workbook(write_only=True)
+    try:
+        add_sheet(book, "Items", {name: 50 if name.startswith(_LONG_TEXTS) else 18 for name in header}, lines)
+        if extend:
+            extend(book)
+    finally:
+        # Only saving removes the temporary file in which openpyxl collects the rows, keys and all.
+        book.save(output := io.BytesIO())
+    return output.getvalue()
+
+
+def add_sheet(book: Any, title: str, widths: dict[str, int], lines: Iterable[Sequence[str]]) -> Any:
+    """`widths` is by heading."""
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.utils import get_column_letter
 
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("Items")
+    sheet = book.create_sheet(title)
     sheet.freeze_panes = "B2"
-    for number, name in enumerate(header, 1):
+    for number, width in enumerate(widths.values(), 1):
         column = sheet.column_dimensions[get_column_letter(number)]
-        column.width = 50 if name.startswith(("scenario", "question", "option")) else 18
         # As Text, or Excel would turn a typed 1/2 into a date.
-        column.number_format = "@"
+        column.width, column.number_format = width, "@"
 
     def text_cell(text: str) -> Any:
         cell = WriteOnlyCell(sheet, text)
         cell.data_type, cell.number_format = "s", "@"
         return cell
 
-    try:
-        for line in chain([header], lines):
-            if max(map(len, line)) > MAX_CELL:
-                raise TooLarge(f"{line[0]} is too long for a workbook's cells. Export CSV or JSON instead.")
-            sheet.append([text_cell(text) if text else None for text in line])
-    finally:
-        # Only saving removes the temporary file in which openpyxl collects the rows, keys and all.
-        book.save(output := io.BytesIO())
-    return output.getvalue()
+    for line in chain([list(widths)], lines):
+        if max(map(len, line)) > MAX_CELL:
+            raise TooLarge(f"{line[0]} is too long for a workbook's cells. Export CSV or JSON instead.")
+        sheet.append([text_cell(text) if text else None for text in line])
+    return sheet

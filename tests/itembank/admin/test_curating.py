@@ -120,7 +120,7 @@ def test_a_published_item_cannot_be_changed_or_deleted_but_can_be_copied(demo, c
 def test_a_copy_keeps_its_scenario_only_if_it_is_public_anyway(demo, curator):
     load(banks.pool([banks.variant("spare", scenario={"en": "One.\nTwo.", "ko": "하나."})]))
     for unchanged in ({"scenario_en": "Another case."}, {"scenario_en": "one.\r\n Two.", "scenario_ko": ""}):
-        assert "Write a new scenario" in text_of(curator.save(f"{VARIANTS}add/?copy=spare", **unchanged))
+        assert "write a new one" in text_of(curator.save(f"{VARIANTS}add/?copy=spare", **unchanged))
     assert not BankItem.objects.filter(status="draft").exists()
     curator.save(f"{ITEMS}add/?copy=open-1")
     assert stored("open-1-2").scenario == stored("open-1").scenario

@@ -16,7 +16,8 @@ from itembank.files.importing import import_sources, read_sources
 from itembank.files.items import read_item
 from itembank.files.spreadsheets import reading, transfer
 from itembank.files.spreadsheets.columns import item_of
-from itembank.files.spreadsheets.transfer import export_spreadsheet, import_spreadsheet, template
+from itembank.files.spreadsheets.template import template
+from itembank.files.spreadsheets.transfer import export_spreadsheet, import_spreadsheet
 from itembank.models import BankItem, Pack
 from tests.support import banks
 from tests.support.clients import load
@@ -211,7 +212,7 @@ def bomb():
         (as_csv(row(Scenario="again")), "has this column twice"),
         (as_csv(row()).rstrip() + b",stray", "Row 2: has a cell under no heading"),
         (as_csv(row()) + b'"never closed', "not valid CSV"),
-        (as_csv(row(scenario_en="안전")).decode().encode("cp949"), "CSV UTF-8"),
+        (as_csv(row()) + b"\x81\x00\x8d\xff", "CSV UTF-8"),
         (b"id,scenario_en\n", "no items"),
         (b"name,text\n1,2\n", "no header row"),
         (b"PK\x03\x04 and no more", "damaged"),
@@ -246,11 +247,14 @@ def test_an_item_too_long_for_a_workbook_is_named_and_leaves_no_keys_on_disk(tmp
 
 
 @KINDS
-def test_the_template_imports_as_it_is(pack, kind):
-    imported = import_spreadsheet(template(pack, kind), pack, "test")
-    assert [(item.gate, change) for _, item, change in imported.rows] == [("A", "added"), ("B", "added")]
-    assert not imported.ignored_columns
-    _, example = next(reading.read_rows(template(pack, kind), reading.Table()))
+def test_the_templates_examples_are_well_formed_but_not_imported(pack, kind):
+    assert [item.gate for item in items_of(template(pack, kind))] == ["A", "B"]
+    with pytest.raises(AioqError) as refusal:
+        import_spreadsheet(template(pack, kind), pack, "test")
+    for number in (2, 3):
+        assert f"Row {number}, column scenario_en: is the template's example" in str(refusal.value)
+    _, example = next(reading.read_rows(template(pack, kind), table := reading.Table()))
+    assert not table.ignored
     texts = [name for name in example if name.endswith("_en")]
     assert texts[:3] == ["scenario_en", "question_en", "option_a_en"]
 
@@ -288,9 +292,3 @@ def test_a_retired_row_does_not_come_back_as_a_draft(pack):
     rows = import_spreadsheet(as_csv(row("old", status="Retired"), row("new")), pack, "test").rows
     assert [change for *_, change in rows] == ["left out", "added"]
     assert [item.bank_id for item in BankItem.objects.all()] == ["new"]
-
-
-def test_a_starter_scenario_never_passes_for_a_private_one(starter):
-    pack, source = Pack.objects.get(), stored("starter-b-001")
-    import_spreadsheet(as_csv(row(article=source.article, scenario_en=source.scenario["en"])), pack, "test")
-    assert stored("new-1").from_starter
