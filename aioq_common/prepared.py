@@ -10,16 +10,12 @@ from typing import Any, Literal, TypeVar
 
 import orjson
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Expression, Field, JSONField, Model, QuerySet
+from django.db.models import Expression, Field, Model, QuerySet
 
 M = TypeVar("M", bound=Model)
 Statement = tuple[str, Sequence[Any]]
-# A submission writes to five tables. Longer lists of statements vary too much to be worth preparing.
-_STATEMENTS_PER_ROUND_TRIP = 5
 # SQLite may take no more than 999 values in a statement.
 _ROWS_PER_STATEMENT = 60
-# Every field but JSONField stores these unchanged.
-_NEED_NO_CONVERSION = frozenset((str, int, bool, type(None)))
 
 
 class Parameter(Expression):
@@ -116,21 +112,11 @@ def inserts(rows: Sequence[Model]) -> Iterator[Statement]:
     for start in range(0, len(rows), _ROWS_PER_STATEMENT):
         chunk = rows[start : start + _ROWS_PER_STATEMENT]
         head, placeholders, fields = _insert_statement(type(chunk[0]), chunk[0].pk is not None)
-        values = [_stored(field, field.pre_save(row, True), connection) for row in chunk for field in fields]
+        values = [field.get_db_prep_save(field.pre_save(row, True), connection) for row in chunk for field in fields]
         yield head + ", ".join([placeholders] * len(chunk)), values
 
 
 def write(*statements: Statement) -> None:
-    """Runs writes that need no order among them: a few in one round trip, on PostgreSQL. It begins no transaction."""
-    if 1 < len(statements) <= _STATEMENTS_PER_ROUND_TRIP and connections[DEFAULT_DB_ALIAS].vendor == "postgresql":
-        *others, last = (text for text, _ in statements)
-        named = ", ".join(f"write{number} AS ({text})" for number, text in enumerate(others))
-        statements = ((f"WITH {named} {last}", [value for _, values in statements for value in values]),)
+    """Runs them in order, and begins no transaction."""
     for statement in statements:
         execute(*statement)
-
-
-def _stored(field: Field, value: Any, connection: Any) -> Any:
-    if type(value) in _NEED_NO_CONVERSION and not isinstance(field, JSONField):
-        return value
-    return field.get_db_prep_save(value, connection)

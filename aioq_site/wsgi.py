@@ -28,11 +28,9 @@ django_application: Any = get_wsgi_application()
 logging.captureWarnings(True)
 # Import the views now, so that the first request does not wait for them.
 get_resolver().check()
-# What is loaded by now stays, so the collector need not walk it again during a request.
+# What is loaded by now stays, so the collection after each large body need not walk it again.
 gc.collect()
 gc.freeze()
-# At the default of 700 it would run within most requests, and find all that they hold still in use.
-gc.set_threshold(5000)
 
 
 def application(environ: dict[str, Any], start_response: Any) -> Any:

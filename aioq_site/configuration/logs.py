@@ -6,9 +6,7 @@ has them: it names the route, and an exception's type and frames.
 
 import logging
 import re
-import sys
 import traceback
-from contextlib import suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
@@ -23,28 +21,15 @@ _METHODS = frozenset(("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"
 _SECRET = re.compile(r"@|%40|att_|aio_[tk]_|/accounts/")
 
 
-def _line(level: str, logger: str, message: str, **fields: Any) -> str:
-    common = {"time": datetime.now(UTC), "level": level, "logger": logger, "requestId": request_id.get()}
-    return orjson.dumps(common | {"message": message} | fields, option=orjson.OPT_APPEND_NEWLINE).decode()
-
-
 def log_request(request: HttpRequest, status: int, seconds: float) -> None:
-    if _access.isEnabledFor(logging.INFO):
-        match = request.resolver_match
-        # Written directly: a LogRecord would cost several times as much, on every request.
-        line = _line(
-            "info",
-            _access.name,
-            "request",
-            method=request.method if request.method in _METHODS else None,
-            route=match and f"/{match.route}",
-            status=status,
-            ms=round(seconds * 1000, 1),
-            client=request.META["REMOTE_ADDR"],
-        )
-        # A log on a full disk must not cost the client its reply.
-        with suppress(OSError):
-            sys.stderr.write(line)
+    fields = {
+        "method": request.method if request.method in _METHODS else None,
+        "route": request.resolver_match and f"/{request.resolver_match.route}",
+        "status": status,
+        "ms": round(seconds * 1000, 1),
+        "client": request.META["REMOTE_ADDR"],
+    }
+    _access.info("request", extra={"access_fields": fields})
 
 
 def error_code(error: BaseException) -> str | None:
@@ -69,7 +54,7 @@ def _causes(error: BaseException | None) -> list[dict[str, Any]]:
 
 class JSONFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        fields = {}
+        fields = getattr(record, "access_fields", {})
         if record.exc_info and (error := record.exc_info[1]):
             message, fields = type(error).__name__, {"errors": _causes(error)}
         elif hasattr(record, "request"):
@@ -78,7 +63,14 @@ class JSONFormatter(logging.Formatter):
             # The database puts a row's values on the lines after the first.
             words = record.getMessage().strip().partition("\n")[0].split()
             message = " ".join("[removed]" if _SECRET.search(word) else word for word in words)
-        return _line(record.levelname.lower(), record.name, message.encode(errors="replace").decode(), **fields)[:-1]
+        line = {
+            "time": datetime.now(UTC),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "requestId": request_id.get(),
+            "message": message.encode(errors="replace").decode(),
+        }
+        return orjson.dumps(line | fields).decode()
 
 
 def has_exception(record: logging.LogRecord) -> bool:

@@ -3,7 +3,6 @@
 import ipaddress
 import re
 from collections.abc import Mapping
-from functools import lru_cache
 
 from django.conf import settings
 
@@ -20,13 +19,11 @@ def client_address(meta: Mapping[str, str]) -> str:
     return _address(peer) or "0.0.0.0"
 
 
-@lru_cache(maxsize=4096)
 def client_network(address: str) -> str:
     """What counts as one client: an IPv4 address, or the /64 that one IPv6 subscriber holds."""
     return str(ipaddress.ip_network(f"{address}/64", strict=False)) if ":" in address else address
 
 
-@lru_cache(maxsize=4096)
 def _address(text: str) -> str | None:
     if match := _WITH_PORT.fullmatch(text):
         text = match[1] or match[2]

@@ -40,7 +40,9 @@ def _server_process(connection: Any) -> int:
 
 @lru_cache(maxsize=256)
 def _numbered(statement: str) -> str:
-    return statement % tuple(f"${number + 1}" for number in range(statement.count("%s")))
+    """The statement with $1, $2 and so on for its placeholders, and % for each %%."""
+    count = statement.replace("%%", "").count("%s")
+    return statement % tuple(f"${number + 1}" for number in range(count))
 
 
 class PreparingCursor(psycopg.RawCursor):
@@ -62,7 +64,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def init_connection_state(self) -> None:
         # Only web workers have a timeout.
         seconds = self.settings_dict.get("TIMEOUT")
-        # The server gives up first, if it can. Only a silent one costs the connection.
+        # Just over statement_timeout, so that the connection is dropped only if the server does not answer at all.
         self.connection.timeout_seconds = seconds and seconds + 0.5
         with self.wrap_database_errors:
             # A pooler makes up the process id that it gives to a client.
@@ -70,7 +72,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
             if self.pooled:
                 # Django closes it after the request or task, which frees its place in the pool for another thread.
                 self.close_at = 0
-                # `serve` has looked before its workers start. So many second connections would fill the pool.
+                # The check opens a second connection, so web workers leave it to `serve`, or they would fill the pool.
                 if not seconds and self._sessions_are_shared():
                     self.connection.close()
                     raise ImproperlyConfigured(_NEEDS_SESSION_MODE)
@@ -110,7 +112,8 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def is_usable(self) -> bool:
         if self.connection is None or self.connection.closed:
             return False
-        # A server that stops says so to its idle connections, so a quiet one needs no round trip.
+        # A server that stops says so to its idle connections, so a quiet one is taken as usable.
+        # Asking a silent server would add a timeout to the one that the request then waits out.
         socket = select.poll()
         socket.register(self.connection.fileno(), select.POLLIN)
         return not socket.poll(0) or super().is_usable()
