@@ -62,9 +62,9 @@ INSTALLED_APPS = [
     "drf_spectacular",
 ]
 MIDDLEWARE = [
-    "aioq_site.http.middleware.edge",
+    "aioq_site.http.middleware.identify_client_and_log",
     "django.middleware.security.SecurityMiddleware",
-    "aioq_site.http.middleware.data_shortcut",
+    "aioq_site.http.middleware.skip_page_middleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -225,7 +225,7 @@ CELERY_BROKER_TRANSPORT_OPTIONS = {
     "socket_connect_timeout": 5,
     "socket_timeout": 30,
     "socket_keepalive": True,
-    # The next round makes up for a lost task. With redelivery on, a worker that holds tasks dies when Redis stops.
+    # The next run makes up for a lost task. With redelivery on, a worker that holds tasks dies when Redis stops.
     "ack_emulation": False,
 }
 CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True
@@ -237,7 +237,7 @@ CELERY_BEAT_SCHEDULE = {
         "schedule": timedelta(seconds=AIOQ_TASK_INTERVAL),
         # Due at every start, or a beat that restarts often would never send it.
         "last_run_at": datetime.fromtimestamp(0, UTC),
-        # A worker that was away finds one round waiting, not all that it missed.
+        # A worker that was away finds one run waiting, not all that it missed.
         "options": {"expires": max(AIOQ_TASK_INTERVAL, 60)},
     }
     for task in (

@@ -24,8 +24,8 @@ View = Callable[[HttpRequest], Any]
 DATA_POLICY = "default-src 'none'; frame-ancestors 'none'"
 
 
-def edge(get_response: View) -> View:
-    """Settles, before anything else looks, who the client is and which address it reached. Logs the outcome."""
+def identify_client_and_log(get_response: View) -> View:
+    """Sets the client's address, the host and the request id for all that follows, and logs the response."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         started = time.perf_counter()
@@ -64,8 +64,8 @@ def _data_view(request: HttpRequest) -> Any:
         raise
 
 
-def data_shortcut(get_response: View) -> View:
-    """Takes the API past the middleware below, which is for pages: sessions, CSRF, messages and the like."""
+def skip_page_middleware(get_response: View) -> View:
+    """Calls an API view directly, since sessions, CSRF, messages and the rest of MIDDLEWARE are for pages."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         if not errors.is_data(request):

@@ -3,7 +3,7 @@
 from allauth.account.views import reauthenticate
 from django.urls import include, path, re_path
 
-from operators.accounts import views as views
+from operators.accounts import views
 from operators.decorators import form_login_required
 
 _for_email = form_login_required("account_email")
