@@ -5,16 +5,16 @@ import os
 import platform
 import tempfile
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 
-from benchmarks import browsing, features, log, running, writes
+from benchmarks import browsing, devices, features, log, running, writes
 from benchmarks.servers import Deployment
 from benchmarks.timing import table
 from tests.support.services import Service, create_database, postgresql, redis_server
 
-PARTS = ("writes", "browsing", "growth", "exports", "log", "running", "features")
+PARTS = ("writes", "devices", "browsing", "growth", "exports", "log", "running", "features")
 
 
 class Bench:
@@ -43,8 +43,15 @@ class Bench:
     def writes(self) -> None:
         embedded = writes.measure("SQLite", self.site("embedded", False), f"sqlite:///{self.folder}/floor.db")
         floor = create_database(self.services()[0], "floor")
-        rows = chain(embedded, writes.measure("PostgreSQL", self.site("writes", True), floor))
+        rows = chain(embedded, writes.measure("PostgreSQL", self.site("writes", "devices", True), floor))
         table("Writes", writes.HEADER, rows)
+
+    def devices(self) -> None:
+        rows = chain(
+            devices.measure("SQLite", devices.EMBEDDED, partial(self.site, on_postgresql=False)),
+            devices.measure("PostgreSQL", devices.PRODUCTION, partial(self.site, on_postgresql=True), self.services()),
+        )
+        table("Speed devices", devices.HEADER, rows)
 
     def browsing(self) -> None:
         rows = browsing.beside_peers(self.filled(self.reports))

@@ -57,8 +57,8 @@ class Deployment:
         return subprocess.check_output(line, env=self.environment, cwd=ROOT, text=True)
 
     @contextmanager
-    def serving(self) -> Iterator[Service]:
-        command = [sys.executable, "manage.py", "serve", "--port", "{port}", "--workers", str(self.workers)]
+    def serving(self, workers: int = 0) -> Iterator[Service]:
+        command = [sys.executable, "manage.py", "serve", "--port", "{port}", "--workers", str(workers or self.workers)]
         with http_server(command, self.folder, self.environment | {"AIOQ_PUBLIC_URL": "{url}"}) as service:
             yield service
 
