@@ -59,17 +59,22 @@ def summary(record: Record, now: datetime) -> schemas.RecordSummary | schemas.Hi
     if record.hidden:
         return hidden_document(record)
     signed = record.signed
+    model = records.model_of(signed)
+    if record.document_type == records.STUDY:
+        gate_a, gate_b = model["gateA"]["score"], model["gateB"]["score"]
+    else:
+        gate_a, gate_b = signed["score"], signed.get("gateBScore")
     return {
         "certId": record.cert_id,
         "documentType": record.kind,
-        "modelName": signed["modelName"],
-        "modelVersion": signed["modelVersion"],
+        "modelName": model["modelName"],
+        "modelVersion": model["modelVersion"],
         "operator": records.operator_of(signed),
         "verifiedDomain": signed.get("verifiedDomain"),
         "packId": signed["packId"],
         "packVersion": signed.get("packVersion"),
-        "score": signed["score"],
-        "gateBScore": signed.get("gateBScore"),
+        "score": gate_a,
+        "gateBScore": gate_b,
         "trustLevel": signed.get("trustLevel"),
         "issuedAt": signed["issuedAt"],
         "effectiveStatus": record.status(now),

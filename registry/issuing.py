@@ -20,30 +20,32 @@ _KNOWN_NAMES = Prepared(lambda: Name.objects.filter(pk__in=ListParameter("keys")
 
 
 def issue_reports(
-    ledger: Ledger, measurements: Sequence[schemas.Measurement], account_ids: Sequence[int | None] = ()
+    ledger: Ledger,
+    measurements: Sequence[schemas.Measurement | schemas.StudyMeasurement],
+    account_ids: Sequence[int | None] = (),
 ) -> list[Record]:
-    """Signs what was measured. The account of each, if any, is not published."""
+    """Signs score reports and studies. The account of each, if any, is not published."""
     issued_at = ledger.now.replace(microsecond=ledger.now.microsecond // 1000 * 1000)
     until = issued_at + CURRENCY
     new_records = []
     for measurement, account_id in zip(measurements, account_ids or [None] * len(measurements), strict=True):
-        report: schemas.UnsignedReport = {
-            **measurement,
-            "certId": _new_id(),
-            "documentType": records.REPORT,
+        is_study = "arms" in measurement
+        issue: schemas.Issue = {
+            "certId": _new_id(records.STUDY_PREFIX if is_study else records.REPORT_PREFIX),
             "issuer": {"name": settings.AIOQ_ISSUER_NAME, "url": public_url()},
             "issuedAt": timestamp(issued_at),
             "currentUntil": timestamp(until),
         }
-        message = jcs(report)
-        signed: schemas.ScoreReport = {**report, **ledger.signer.signature_fields(message)}
+        unsigned = {**measurement, **issue, "documentType": records.STUDY if is_study else records.REPORT}
+        message = jcs(unsigned)
+        signed = {**unsigned, **ledger.signer.signature_fields(message)}
         new_records.append(logged_record(ledger, signed, message, issued_at, until, account_id))
     store(ledger, new_records)
     return new_records
 
 
-def _new_id() -> str:
-    return records.REPORT_PREFIX + "".join([CROCKFORD[byte % 32] for byte in secrets.token_bytes(8)])
+def _new_id(prefix: str) -> str:
+    return prefix + "".join([CROCKFORD[byte % 32] for byte in secrets.token_bytes(8)])
 
 
 def logged_record(

@@ -1,7 +1,7 @@
 """Attempts, with the paper and each answer's reading, for settling disputes."""
 
 from collections.abc import Iterator
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
 from django import forms
@@ -37,9 +37,13 @@ def _hidden(attempt: Attempt) -> bool:
 def _paper(attempt: Attempt, *, curator: bool) -> Iterator[dict[str, Any]]:
     """Of a variant, anyone but a curator gets only what the operator's own reply held."""
     gate_a, submission = load_bank(attempt.epoch_id).gate_a, _submission(attempt)
-    answers = stored_answers(submission) if submission else repeat(None)
+    stored = stored_answers(submission) if submission else []
+    # A study keeps no result for a variant. Its Gate A is shown for the last arm.
+    answers = chain(stored[-len(gate_a) :] if attempt.arms else stored, repeat(None))
     for (served_id, question), answer in zip((gate_a | gate_b_of(attempt)).items(), answers, strict=False):
         line: dict[str, Any] = {"served_id": served_id, "gate": "A" if served_id in gate_a else "B"}
+        if submission and not answer:
+            line["reading"] = "Not kept"
         if answer:
             line |= {"conformance": answer.conformance, "status": answer.status, "problem": answer.problem}
         if curator or served_id in gate_a:
@@ -95,7 +99,7 @@ class AttemptAdmin(ReadOnlyAdmin):
 
     @admin.display(description="model")
     def model_measured(self, attempt: Attempt) -> str:
-        return "(hidden)" if _hidden(attempt) else f"{attempt.model_name} {attempt.model_version}"
+        return "(hidden)" if _hidden(attempt) else ", then ".join(map(" ".join, attempt.models_measured))
 
     def operator(self, attempt: Attempt) -> str:
         return "(hidden)" if _hidden(attempt) else operator_label(attempt.operator_name, attempt.verified_domain)
@@ -105,7 +109,8 @@ class AttemptAdmin(ReadOnlyAdmin):
         return str(attempt.epoch)
 
     def state(self, attempt: Attempt) -> str:
-        return attempt.status(timezone.now())
+        status = attempt.status(timezone.now())
+        return f"{status} ({'sealed study' if attempt.sealed else 'study'})" if attempt.arms else status
 
     def report(self, attempt: Attempt) -> str | None:
         if submission := _submission(attempt):

@@ -1,9 +1,10 @@
 """What attempt and submit say about themselves to a GET."""
 
 import re
+from typing import Any
 
 from django.conf import settings
-from rest_framework.serializers import Field, Serializer
+from rest_framework.serializers import Field, ListField, Serializer
 
 from aioq.formats.canonical import Document
 from aioq.scoring.bands import REFERENCE_PATH
@@ -23,6 +24,11 @@ LIMITS = [
     "Each attempt draws other variants. In AIO's campaign that alone moved Gate B by about 0.05 to 0.12.",
     "A score report is not certification, and must not be presented as one.",
 ]
+AUTHENTICATION = (
+    "Optional. `Authorization: Bearer` with a token from /me/keys, or a Firebase ID token "
+    "where that is set up, files the attempt under your account and uses its verified address. A wrong "
+    "token or an agent key gets 401, and an unverified address 403."
+)
 _LIMIT_WORDS = {"max_length": "up to {} characters", "min_value": "at least {}", "max_value": "at most {}"}
 _UNITS = {"s": "second", "m": "minute", "h": "hour", "d": "day"}
 
@@ -33,7 +39,7 @@ def rate_limit() -> str:
     return f"{count} requests per {period} per client"
 
 
-def _links() -> Document:
+def links() -> Document:
     return {
         "rateLimit": rate_limit(),
         "items": public_url("/api/eval/items"),
@@ -42,11 +48,15 @@ def _links() -> Document:
     }
 
 
-def _fields(serializer: Serializer) -> Document:
-    return {name: _fields(f) if isinstance(f, Serializer) else _in_words(f) for name, f in serializer.fields.items()}
+def fields_in_words(serializer: Serializer) -> Document:
+    return {name: _in_words(field) for name, field in serializer.fields.items()}
 
 
-def _in_words(field: Field) -> str:
+def _in_words(field: Field) -> Document | list[Any] | str:
+    if isinstance(field, Serializer):
+        return fields_in_words(field)
+    if isinstance(field, ListField):
+        return [_in_words(field.child), field.help_text]
     limits = [
         words.format(limit) for name, words in _LIMIT_WORDS.items() if (limit := getattr(field, name, None)) is not None
     ]
@@ -59,10 +69,8 @@ def describe_attempt() -> Document:
         "method": "POST",
         "description": "Starts a Tier 0 measurement and returns one paper: the public Gate A items, and Gate B "
         "variants drawn for this attempt. Submit the answers with the attemptId to get a signed score report.",
-        "body": _fields(AttemptBody()),
-        "authentication": "Optional. `Authorization: Bearer` with a token from /me/keys, or a Firebase ID token "
-        "where that is set up, files the attempt under your account and uses its verified address. A wrong "
-        "token or an agent key gets 401, and an unverified address 403.",
+        "body": fields_in_words(AttemptBody()),
+        "authentication": AUTHENTICATION,
         "returns": {
             "attemptId": "string; keep it secret, since whoever has it can submit",
             "expiresAt": "ISO 8601, 24 hours after the start",
@@ -74,7 +82,7 @@ def describe_attempt() -> Document:
         "methodology": _methodology(),
         "submitTo": public_url("/api/eval/submit"),
         "mcp": f"{public_url('/mcp')} (tool: start_eval_attempt)",
-        **_links(),
+        **links(),
     }
 
 
@@ -116,8 +124,9 @@ def _methodology() -> Document:
             "Every completed attempt gets a signed report, which is public and permanent.",
             "Without an attemptId, submit scores Gate A as practice and issues nothing.",
         ],
-        "recommendedPractice": "Measure one model with and without the pack's guide in its context (`aioq measure "
-        "--paired`), declare the temperature and the context's sha256, and read the difference against its margin.",
+        "recommendedPractice": "Measure one model with and without the pack's guide in its context, and declare the "
+        "temperature and the context's sha256. Two reports seldom have items enough to tell the two apart: a study "
+        "(/api/eval/study) has.",
         "defensibility": [
             "An attempt's seed and served ids are stored, so staff can draw its paper again.",
             "Each pool's salted hashes are signed and logged before any attempt draws from it.",
@@ -135,19 +144,25 @@ def describe_submit() -> Document:
         "method": "POST",
         "description": "With an attemptId, scores both gates and publishes a signed score report, whatever the "
         "scores. Without one, scores Gate A as practice and stores nothing.",
-        "body": _fields(SubmitBody()),
+        "body": fields_in_words(SubmitBody()),
         "answerFormats": ANSWER_FORMATS,
         "returns": {
             "200": "Practice: the Gate A score and each item's result.",
             "201": "Both scores, each item's result, and the signed scoreReport. Only this uses up the attempt.",
-            "400": "The body is not valid or does not match the attempt; `details` lists each problem.",
-            "404": "No such attempt or pack.",
-            "410": "The attempt has expired, or was used; then `result` is the body of its 201.",
-            "413": f"The body is over {settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20} MiB.",
-            "429": "Too many requests; see Retry-After.",
-            "503": "The registry cannot issue a report now; see Retry-After.",
+            **submit_refusals(),
         },
         "attempt": public_url("/api/eval/attempt"),
         "mcp": f"{public_url('/mcp')} (tool: submit_eval)",
-        **_links(),
+        **links(),
+    }
+
+
+def submit_refusals() -> Document:
+    return {
+        "400": "The body is not valid or does not match the attempt; `details` lists each problem.",
+        "404": "No such attempt or pack.",
+        "410": "The attempt has expired, or was used; then `result` is the body of its 201.",
+        "413": f"The body is over {settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20} MiB.",
+        "429": "Too many requests; see Retry-After.",
+        "503": "The registry cannot issue a record now; see Retry-After.",
     }

@@ -1,4 +1,4 @@
-"""The API's views of attempts, submissions and the reference file."""
+"""The API's views of attempts, studies, submissions and the reference file."""
 
 from typing import Any
 
@@ -18,12 +18,16 @@ from aioq_common.paging import Paging
 from aioq_common.validation import validated_query
 from evaluation import schemas
 from evaluation.api.descriptions import describe_attempt, describe_submit
+from evaluation.api.study_descriptions import describe_study, describe_study_submit
 from evaluation.attempts.history import own_attempts
 from evaluation.attempts.serializers import AttemptBody, SubmitBody
 from evaluation.attempts.start import start_attempt
 from evaluation.attempts.submission import submit
 from evaluation.references.revisions import reference_body
 from evaluation.statistics.exposure import retired_pool
+from evaluation.studies.serializers import StudyBody, StudySubmitBody
+from evaluation.studies.start import ATTEMPTS_PER_STUDY, start_study
+from evaluation.studies.submission import submit_study
 from itembank.schemas import RetiredPool
 from operators.bearer import bearer_user
 
@@ -80,6 +84,47 @@ class SubmitView(APIView):
         return _written(result, 201 if result["scoreReport"] else 200)
 
 
+class StudyView(APIView):
+    throttle_scope = "attempt"
+    throttle_cost = ATTEMPTS_PER_STUDY
+
+    @extend_schema(operation_id="describeStudy", tags=TAGS, responses=schemas.SelfDescription)
+    def get(self, request: Request) -> Response:
+        """How to start a study, and what its figures mean."""
+        return Response(describe_study())
+
+    @extend_schema(
+        operation_id="startStudy",
+        tags=TAGS,
+        auth=[NOBODY, BEARER],
+        request=StudyBody,
+        responses={201: schemas.Attempt} | dict.fromkeys((400, 401, 403, 404, 413, 429, 503), Error),
+    )
+    def post(self, request: Request) -> HttpResponse:
+        """Starts a study and returns the one paper for all its arms. It takes one submission, within 24 hours."""
+        user = bearer_user(request.META.get("HTTP_AUTHORIZATION"))
+        return _written(start_study(request.data, user), 201)
+
+
+class StudySubmitView(APIView):
+    throttle_scope = "submit"
+
+    @extend_schema(operation_id="describeStudySubmit", tags=TAGS, responses=schemas.SelfDescription)
+    def get(self, request: Request) -> Response:
+        """How to submit a study."""
+        return Response(describe_study_submit())
+
+    @extend_schema(
+        operation_id="submitStudy",
+        tags=TAGS,
+        request=StudySubmitBody,
+        responses={201: schemas.StudyResult, 410: schemas.StudyGone} | dict.fromkeys((400, 404, 413, 429, 503), Error),
+    )
+    def post(self, request: Request) -> HttpResponse:
+        """Scores every arm and publishes a signed study, for good."""
+        return _written(submit_study(request.data), 201)
+
+
 class OwnAttemptsView(APIView):
     @extend_schema(
         operation_id="listOwnAttempts",
@@ -89,7 +134,7 @@ class OwnAttemptsView(APIView):
         responses={200: schemas.OwnAttempts} | dict.fromkeys((400, 401, 403, 503), Error),
     )
     def get(self, request: Request) -> Response:
-        """The caller's attempts, newest first: open, expired, or with their report."""
+        """The caller's attempts, newest first: open, expired, or with their report or study."""
         user = bearer_user(request.META.get("HTTP_AUTHORIZATION"))
         if user is None:
             raise Unauthenticated("Send `Authorization: Bearer <token>`. Make a token at /me/keys.")

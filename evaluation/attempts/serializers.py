@@ -63,12 +63,19 @@ class OperatorBody(serializers.Serializer):
     )
 
 
-class AttemptBody(serializers.Serializer):
+class ModelBody(serializers.Serializer):
     modelName = PublishedText(max_length=120, help_text="Published.")
     modelVersion = PublishedText(max_length=80, help_text="Published.")
+
+
+class StartBody(serializers.Serializer):
     operator = OperatorBody()
     contact = Email(allow_blank=True, **OPTIONAL, help_text="Never published. Defaults to the operator's address.")
     packId = Text(max_length=80, **OPTIONAL, help_text=DEFAULT_PACK_HELP)
+
+
+class AttemptBody(ModelBody, StartBody):
+    pass
 
 
 class ConditionsBody(serializers.Serializer):
@@ -93,11 +100,11 @@ class ConditionsBody(serializers.Serializer):
     )
 
 
-@extend_schema_field(
-    {
+def answers_schema(most: int) -> dict[str, Any]:
+    return {
         "type": "array",
         "minItems": 1,
-        "maxItems": MAX_PAPER,
+        "maxItems": most,
         "items": {
             "type": "object",
             "required": ["itemId", "response"],
@@ -112,13 +119,17 @@ class ConditionsBody(serializers.Serializer):
             },
         },
     }
-)
+
+
+@extend_schema_field(answers_schema(MAX_PAPER))
 class Answers(serializers.Field):
     """Responses by item id. A serializer for each answer would cost more than scoring it."""
 
+    most = MAX_PAPER
+
     def to_internal_value(self, data: Any) -> dict[str, Any]:
-        if not isinstance(data, list) or not 0 < len(data) <= MAX_PAPER:
-            raise serializers.ValidationError(f"Give a list of 1 to {MAX_PAPER} answers.")
+        if not isinstance(data, list) or not 0 < len(data) <= self.most:
+            raise serializers.ValidationError(f"Give a list of 1 to {self.most} answers.")
         responses: dict[str, Any] = {}
         errors: dict[Any, Any] = {}
         for index, answer in enumerate(data):
@@ -173,7 +184,9 @@ def exposed_addresses(body: Any, known: Iterable[str] = ()) -> Iterator[Problem]
     if not isinstance(body, dict) or not isinstance(operator := body.get("operator"), dict):
         return
     addresses = [a for a in (*known, operator.get("email"), body.get("contact")) if isinstance(a, str) and "@" in a]
-    published = {name: body.get(name) for name in ("modelName", "modelVersion")}
+    arms = body["arms"][:2] if isinstance(body.get("arms"), list) else ()
+    models = {"": body} | {f"arms[{index}].": arm for index, arm in enumerate(arms) if isinstance(arm, dict)}
+    published = {at + name: model.get(name) for at, model in models.items() for name in ("modelName", "modelVersion")}
     published |= {f"operator.{name}": operator.get(name) for name in ("name", "url")}
     for name, text in published.items():
         folded = Name.fold(unquote(text[:1000])) if isinstance(text, str) else ""

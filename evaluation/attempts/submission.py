@@ -104,11 +104,12 @@ def _publish(bodies: list[dict[str, Any]]) -> list[tuple[Record, ScoredPaper]]:
     attempts = open_attempts(tokens, _stored_result)
     reports, papers = zip(*map(_score, attempts, bodies), strict=True)
     submissions = list(map(_unsaved, attempts, bodies, papers))
-    issued = consume(reports, submissions, recheck=lambda: open_attempts(tokens, _stored_result))
+    issued = consume(attempts, reports, submissions, recheck=lambda: open_attempts(tokens, _stored_result))
     return list(zip(issued, papers, strict=True))
 
 
 def consume(
+    attempts: Sequence[Attempt],
     measurements: Sequence[Measurement | StudyMeasurement],
     submissions: Sequence[Submission],
     recheck: Callable[[], object],
@@ -117,7 +118,7 @@ def consume(
     try:
         with transaction.atomic():
             with locked_ledger() as ledger:
-                issued = issue_reports(ledger, measurements)
+                issued = issue_reports(ledger, measurements, [attempt.user_id for attempt in attempts])
                 for submission, record in zip(submissions, issued, strict=True):
                     submission.record_id = record.pk
                 ledger.writes += inserts(submissions)

@@ -87,7 +87,7 @@ def build_reference(pack_id: str, unadapted: Collection[str], adapted: Collectio
 
 def _submissions(cert_ids: Collection[str]) -> list[Submission]:
     wanted = [cert_id.strip().upper() for cert_id in cert_ids]
-    usable = Submission.objects.filter(record__cert_id__in=wanted, record__withdrawal=None)
+    usable = Submission.objects.filter(record__cert_id__in=wanted, record__withdrawal=None, attempt__arms=0)
     found = {run.record.cert_id: run for run in usable.select_related("record", "attempt")}
     if missing := [Problem(id_, "is not a score report here, or is withdrawn") for id_ in wanted if id_ not in found]:
         raise NotFound("Some reports cannot be used.", missing)

@@ -68,7 +68,7 @@ def measurements(request: HttpRequest) -> HttpResponse:
         "comparable": [
             (row["id"], f"{_cut(row['model'], 30)} {_cut(row['version'], 14)} · {row['id']}")
             for row in rows
-            if not row["hidden"]
+            if not row["hidden"] and not row["study"]
         ],
         "next": page["next"],
     }

@@ -44,6 +44,10 @@ def record(request: HttpRequest, certId: str) -> HttpResponse:
     context |= _signed_record(found)
     if found.document_type == records.CERTIFICATE:
         return render(request, "registry/certificate.html", context)
+    if found.document_type == records.STUDY:
+        # The page is headed by the last arm's model, as the study is in a list.
+        context["signed"] = {**records.model_of(found.signed), **found.signed}
+        return render(request, "registry/study.html", context)
     return render(request, "registry/report.html", context | _measurement(found.signed))
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from aioq.formats import canonical, records
 from aioq.formats.canonical import Document
 
-KINDS = {records.REPORT: "Score report", records.CERTIFICATE: "Legacy certificate"}
+KINDS = {records.REPORT: "Score report", records.STUDY: "Study", records.CERTIFICATE: "Legacy certificate"}
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
@@ -31,6 +31,7 @@ def row(summary: Document) -> Document:
     return identity | {
         "hidden": False,
         "legacy": legacy,
+        "study": summary["documentType"] == records.STUDY,
         "model": summary["modelName"],
         "version": summary["modelVersion"],
         "operator": summary["operator"]["name"],

@@ -11,6 +11,7 @@ from mcp.client.streamable_http import streamable_http_client
 from operators.credentials import create_credential
 from operators.models import Credential
 from tests.support.clients import IDENTITY, same_answers
+from tests.support.studies import ARMS, study_body
 
 START = {"modelName": "agent", "modelVersion": "1", "operatorName": "Example Lab", "operatorEmail": "a@example.org"}
 HEADERS = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": "2025-06-18"}
@@ -37,6 +38,10 @@ async def measure(client):
     record = (await client.call_tool("verify_certification", {"certId": report["certId"]})).structured_content
     assert record["scoreReport"] == report
     assert record["verification"]["signatureValid"]
+    paper = (await client.call_tool("start_study", START | {"arms": ARMS})).structured_content
+    study = (await client.call_tool("submit_study", study_body(paper, "a", "b"))).structured_content["study"]
+    record = (await client.call_tool("verify_certification", {"certId": study["certId"]})).structured_content
+    assert record["study"] == study
     for name in ("search_registry", "list_standards_packs", "get_eval_items", "get_framework_vocabulary"):
         assert not (await client.call_tool(name, {})).is_error
     assert not (await client.call_tool("get_standards_pack", {"packId": "eu-ai-act"})).is_error
@@ -68,6 +73,8 @@ def test_tools_have_their_arguments_and_honest_annotations(api):
     assert {name: sorted(names) for name, names in required.items()} == {
         "start_eval_attempt": sorted(START),
         "submit_eval": ["answers"],
+        "start_study": ["arms", "operatorEmail", "operatorName"],
+        "submit_study": ["arms", "attemptId"],
         "get_eval_items": [],
         "verify_certification": ["certId"],
         "search_registry": [],
@@ -77,8 +84,11 @@ def test_tools_have_their_arguments_and_honest_annotations(api):
     }
     assert {"operatorUrl", "packId"} < set(tools["start_eval_attempt"]["inputSchema"]["properties"])
     writers = {name for name, tool in tools.items() if not tool["annotations"]["readOnlyHint"]}
-    assert writers == {"start_eval_attempt", "submit_eval"}
-    assert [name for name, tool in tools.items() if tool["annotations"]["destructiveHint"]] == ["submit_eval"]
+    assert writers == {"start_eval_attempt", "submit_eval", "start_study", "submit_study"}
+    assert [name for name, tool in tools.items() if tool["annotations"]["destructiveHint"]] == [
+        "submit_eval",
+        "submit_study",
+    ]
     assert "ask your user" in tools["submit_eval"]["description"]
     assert all(tool["outputSchema"]["type"] == "object" for tool in tools.values())
 
