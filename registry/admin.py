@@ -62,9 +62,7 @@ def _column(key: str, label: str, shown: Callable[[Any], str] = str) -> Any:
 
 @admin.register(Record)
 class RecordAdmin(ReadOnlyAdmin):
-    introduction = (
-        "Reports, studies and certificates. Nobody can edit or delete one; a moderator can withdraw it."
-    )
+    introduction = "Reports, studies and certificates. Nobody can edit or delete one; a moderator can withdraw it."
     list_display = (
         "cert_id",
         _column("modelName", "model"),
