@@ -11,7 +11,8 @@ from tests.support.clients import OPERATOR
 from tests.support.sample_registry import PASSWORD
 
 LOGO = b"""<svg xmlns="http://www.w3.org/2000/svg" width="112" height="28">
-<style>rect { fill: teal }</style><rect width="112" height="28"/><script>document.documentElement.id = "ran"</script></svg>"""
+<style>rect { fill: teal }</style><rect width="112" height="28"/>
+<script>document.documentElement.id = "ran"</script></svg>"""
 
 
 @pytest.fixture(params=[("light", 375), ("dark", 1280)], ids=["phone", "desktop"])
