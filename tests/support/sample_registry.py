@@ -70,6 +70,7 @@ def public_pages(ids):
     return [
         *("/", "/registry", "/registry?limit=2", "/registry?q=nobody", "/registry?status=odd"),
         *(f"/registry/{cert_id}" for cert_id in vars(ids).values()),
+        *("/about", "/terms", "/privacy", "/contact/sent"),
         *("/compare", f"/compare?a={ids.long}&b=nothing"),
         *(f"/compare?a={ids.long}&b={other}" for other in (ids.markup, ids.withdrawn, ids.hidden, ids.legacy)),
         *("/verify", *(f"/verify?id={cert_id}" for cert_id in (ids.long, ids.markup, ids.hidden, "nothing"))),

@@ -12,7 +12,7 @@ from aioq_site.http.openapi import operations
 from operators.credentials import create_credential
 from tests.support.sample_registry import MARKUP, populate, public_pages, words
 
-OWN_PAGES = ["/me/certifications", "/me/keys"]
+OWN_PAGES = ["/me/certifications", "/me/keys", "/me/domain", "/contact"]
 
 
 @pytest.fixture
