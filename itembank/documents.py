@@ -1,11 +1,11 @@
 """What is public of packs and banks."""
 
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import QuerySet
 
 from aioq.errors import NotFound
-from aioq.formats.canonical import Document, timestamp
+from aioq.formats.canonical import timestamp
 from aioq.formats.commitment import HASHED_FIELDS
 from aioq.formats.schemas import Signature
 from aioq.formats.signatures import KEY_DOCUMENT_PATH
@@ -55,15 +55,19 @@ def pack_list() -> schemas.PackList:
     return {"packs": [pack_summary(pack, find_version(pack)) for pack in public_packs()]}
 
 
-def pack_document(pack_id: str, number: str | None = None) -> Document:
+def pack_document(pack_id: str, number: str | None = None) -> schemas.Pack:
     pack = find_pack(pack_id)
     version = find_version(pack, number)
     public_set = public_url(f"/content/standards-packs/item-banks/{pack.id}.public.json") if pack.epoch else None
-    return (
-        version.document()
-        | pack_summary(pack, version)
-        | {"itemBankRef": {"publicSet": public_set, "privateSet": None}}
-    )
+    file = version.document()
+    document: schemas.Pack = {
+        **pack_summary(pack, version),
+        "measurementScope": file["measurementScope"],
+        "vesMapping": file["vesMapping"],
+        "itemBankRef": {"publicSet": public_set, "privateSet": None},
+    }
+    # The file's other keys are served as they were imported.
+    return cast(schemas.Pack, file | document)
 
 
 def gate_a_items(bank: Bank) -> schemas.GateAItems:

@@ -106,5 +106,14 @@ class Mapping(TypedDict):
     s: list[str]
 
 
+class ItemBankRef(TypedDict):
+    publicSet: str | None
+    privateSet: None
+
+
 class Pack(PackSummary):
+    """It also has any other keys of the pack's file."""
+
+    measurementScope: str
     vesMapping: list[Mapping]
+    itemBankRef: ItemBankRef
