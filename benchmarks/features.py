@@ -15,7 +15,7 @@ from benchmarks.timing import RUNS, Work, fetching, in_pairs, run
 from benchmarks.writes import identity, submission
 
 HEADER = ("Feature, ms", "1,000 variants", "10,000 variants", "Ratio")
-# More than the timing of both doors uses.
+# Enough for timing both HTTP and MCP.
 SUBMISSIONS = 100
 STARTER = ROOT / "itembank/starter"
 MCP = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": "2025-06-18"}

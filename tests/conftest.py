@@ -106,11 +106,6 @@ def superuser(api):
     return Staff(User.objects.create_superuser("root@example.org"))
 
 
-@pytest.fixture(scope="session")
-def served(live_site):
-    return live_site
-
-
 @pytest.fixture
 def dns(settings):
     """A DNS server of the test's own, which the registry asks in place of the system's resolver."""

@@ -45,7 +45,7 @@ def right_answers(paper):
     keys |= {member.bank_id: member.document["expected"] for member in attempt.epoch.pool}
     ids = {item["id"]: item["id"] for item in paper["gateA"]["items"]}
     ids |= {handle: question.bank_id for handle, question in gate_b_of(attempt).items()}
-    return [{"itemId": served, "response": keys[bank_id]} for served, bank_id in ids.items()]
+    return [{"itemId": item_id, "response": keys[bank_id]} for item_id, bank_id in ids.items()]
 
 
 class Api:

@@ -72,8 +72,8 @@ def test_a_backup_restores_in_a_later_version_and_is_refused_by_an_earlier_one(d
         command("restore", tmp_path / "later.zip")
 
 
-@pytest.mark.parametrize(("hours", "door"), [(24, None), (26, "admin"), (-2, "command")])
-def test_after_an_old_backup_a_private_pool_waits_for_a_curator(demo, tmp_path, hours, door):
+@pytest.mark.parametrize(("hours", "confirmed_by"), [(24, None), (26, "admin"), (-2, "command")])
+def test_after_an_old_backup_a_private_pool_waits_for_a_curator(demo, tmp_path, hours, confirmed_by):
     curator, taken_at = member("Curators"), timezone.now()
     with time_machine.travel(taken_at, tick=False):
         command("backup", tmp_path / "backup.zip")
@@ -82,17 +82,17 @@ def test_after_an_old_backup_a_private_pool_waits_for_a_curator(demo, tmp_path, 
         said = command("restore", tmp_path / "backup.zip")
     for words in (f"{taken_at:%Y-%m-%d %H:%M}", "hiding", "Erasures", "rotate_signing_key", "retire_items"):
         assert words in said
-    assert (f"confirm_pool {banks.PACK}" in said) == bool(door)
-    assert demo.post("/api/eval/attempt", IDENTITY).status_code == (503 if door else 201)
+    assert (f"confirm_pool {banks.PACK}" in said) == bool(confirmed_by)
+    assert demo.post("/api/eval/attempt", IDENTITY).status_code == (503 if confirmed_by else 201)
     demo.get("/api/eval/items")
 
     staff = Staff(curator)
-    if door == "admin":
+    if confirmed_by == "admin":
         assert "until the pool is confirmed" in staff.read("/admin/")
         assert f"{PACK}/confirm/" in staff.read(f"{PACK}/change/")
         assert Staff(member("Moderators")).client.get(f"{PACK}/confirm/").status_code == 403
         staff.answer(f"{PACK}/confirm/")
-    elif door == "command":
+    elif confirmed_by == "command":
         assert "Confirmed" in command("confirm_pool", banks.PACK)
     assert "not waiting" in command("confirm_pool", banks.PACK)
     demo.start()
