@@ -43,7 +43,7 @@ class Bench:
     def writes(self) -> None:
         embedded = writes.measure("SQLite", self.site("embedded", False), f"sqlite:///{self.folder}/floor.db")
         floor = create_database(self.services()[0], "floor")
-        rows = chain(embedded, writes.measure("PostgreSQL", self.site("writes", "devices", True), floor))
+        rows = chain(embedded, writes.measure("PostgreSQL", self.site("writes", True), floor))
         table("Writes", writes.HEADER, rows)
 
     def devices(self) -> None:
