@@ -27,9 +27,9 @@ def test_real_responses_have_their_described_shapes(demo):
     seen = [("startAttempt", paper), ("submitAnswers", issued), ("submitAnswers", demo.submit(paper.json()))]
     seen += [("submitAnswers", demo.post("/api/eval/submit", body)) for body in (practice, {})]
     for cert_id in (issued.json()["scoreReport"]["certId"], hidden, "AIO-C0-7Q2M4X9A"):
-        query = {"a": cert_id, "b": cert_id, "id": cert_id, "from": 1, "to": 3}
         for method, path, operation in operations():
             if method == "get":
+                query = {"from": 1, "to": 3} if "consistency" in path else dict.fromkeys(("a", "b", "id"), cert_id)
                 response = demo.client.get(path.format(certId=cert_id, id="eu-ai-act", pack="eu-ai-act"), query)
                 assert response.status_code == (401 if "/me/" in path else 200), path
                 seen.append((operation["operationId"], response))
