@@ -134,6 +134,41 @@ class SelfDescription(TypedDict):
     returns: dict[str, Any]
 
 
+class ReferenceArm(TypedDict):
+    n: int
+    perModel: dict[str, float]
+    mean: float
+    min: float
+    max: float
+    p95: float
+
+
+class ReferenceGate(TypedDict):
+    unadapted: ReferenceArm
+    adapted: NotRequired[ReferenceArm]
+    meanDelta: NotRequired[float]
+
+
+class DrawNoise(TypedDict):
+    perItemSD: float
+    itemsDrawn: int
+    poolSize: int
+    predictedSE: float
+
+
+class ReferenceEntry(TypedDict):
+    """As this registry builds one. An uploaded entry may have other keys."""
+
+    packId: str
+    packVersion: str
+    measuredAt: str
+    models: list[str]
+    reports: dict[str, list[str]]
+    conditions: dict[str, Any]
+    gates: dict[str, ReferenceGate]
+    drawNoise: DrawNoise
+
+
 class ReferenceFile(TypedDict):
     id: str
     packs: list[dict[str, Any]]

@@ -21,7 +21,7 @@ from registry.admin import RecordAdmin
 from registry.models import Record
 
 CALIBRATE = "evaluation.add_referencerevision"
-MAX_PANEL = 500
+MAX_REPORTS = 500
 MAX_FILE = 4 * 1024 * 1024
 ARMS = ("unadapted", "adapted")
 
@@ -54,25 +54,25 @@ class RecordAdminWithReferences(RecordAdmin):
 
     @admin.action(description="Build reference bands from the selected reports…", permissions=["calibrate"])
     def build(self, request: HttpRequest, queryset: QuerySet) -> HttpResponse:
-        panel = list(queryset[: MAX_PANEL + 1])
-        if len(panel) > MAX_PANEL:
-            raise Invalid(f"Choose at most {MAX_PANEL} reports.")
-        if unusable := [r for r in panel if r.withdrawal or r.document_type != records.REPORT]:
+        reports = list(queryset[: MAX_REPORTS + 1])
+        if len(reports) > MAX_REPORTS:
+            raise Invalid(f"Choose at most {MAX_REPORTS} reports.")
+        if unusable := [r for r in reports if r.withdrawal or r.document_type != records.REPORT]:
             problems = [Problem(record.cert_id, "is withdrawn, or is a certificate") for record in unusable]
             raise Invalid("Some records cannot be used.", problems)
-        if not panel:
-            raise Invalid("Choose the reports of the panel first.")
+        if not reports:
+            raise Invalid("Choose the reports to build the bands from first.")
 
         def act(arms: dict[str, Any]) -> str:
             unadapted, adapted = ([cert_id for cert_id in arms if arms[cert_id] == arm] for arm in ARMS)
-            entry = build_reference(panel[0].pack_id, unadapted, adapted, actor(request))
+            entry = build_reference(reports[0].pack_id, unadapted, adapted, actor(request))
             return f"Published reference bands for {entry['packId']} from {len(entry['models'])} models."
 
         note = (
             f"Later reports are placed against the range of the unadapted runs. That needs at least {MIN_MODELS} "
             "models, all measured on the pack's newest epoch. An adapted run is one that was given the pack's guide."
         )
-        form = type("ArmsForm", (forms.Form,), {record.cert_id: _arm_field(record) for record in panel})
+        form = type("ArmsForm", (forms.Form,), {record.cert_id: _arm_field(record) for record in reports})
         back = reverse("admin:evaluation_referencerevision_changelist")
         return self.ask(
             request, "Build reference bands", act, form=form, back=back, note=note, button="Publish the bands"

@@ -1,4 +1,4 @@
-"""Making a reference entry from a panel of reports."""
+"""Making a reference entry from several models' reports."""
 
 import math
 import statistics
@@ -8,22 +8,28 @@ from collections.abc import Collection, Mapping, Sequence
 from django.db import transaction
 
 from aioq.errors import Invalid, NotFound, Problem
-from aioq.formats.canonical import Document
 from aioq.scoring.bands import GATES
 from aioq.scoring.rounding import exact, rounded
 from evaluation.attempts.submission import stored_answers
 from evaluation.models import Submission
 from evaluation.references.revisions import publish_reference
+from evaluation.schemas import ReferenceArm, ReferenceEntry, ReferenceGate
 from itembank.banks import load_bank, pack_key
 
 MIN_MODELS = 3
 
 
-def arm_statistics(per_model: Mapping[str, float]) -> Document:
+def arm_statistics(per_model: Mapping[str, float]) -> ReferenceArm:
     scores = [exact(score) for score in per_model.values()]
     p95 = statistics.quantiles(scores, n=20, method="inclusive")[-1] if len(scores) > 1 else scores[0]
-    figures = {"mean": statistics.mean(scores), "min": min(scores), "max": max(scores), "p95": p95}
-    return {"n": len(scores), "perModel": dict(per_model)} | {name: rounded(value) for name, value in figures.items()}
+    return {
+        "n": len(scores),
+        "perModel": dict(per_model),
+        "mean": rounded(statistics.mean(scores)),
+        "min": rounded(min(scores)),
+        "max": rounded(max(scores)),
+        "p95": rounded(p95),
+    }
 
 
 def mean_delta(unadapted: Mapping[str, float], adapted: Mapping[str, float]) -> float:
@@ -36,7 +42,7 @@ def predicted_se(per_item_sd: float, drawn: int, pool: int) -> float:
 
 
 @transaction.atomic
-def build_reference(pack_id: str, unadapted: Collection[str], adapted: Collection[str], actor: str) -> Document:
+def build_reference(pack_id: str, unadapted: Collection[str], adapted: Collection[str], actor: str) -> ReferenceEntry:
     """Publishes, and returns, the entry for reports that were all measured on the pack's newest bank."""
     plain, adapted_runs = _submissions(unadapted), _submissions(adapted)
     runs = plain + adapted_runs
@@ -62,7 +68,7 @@ def build_reference(pack_id: str, unadapted: Collection[str], adapted: Collectio
     conditions = {key: value for key, value in runs[0].record.signed["conditions"].items() if key != "runner"}
     drawn = conditions["gateBItemCount"]
     sd = rounded(statistics.stdev(answer.conformance for run in runs for answer in stored_answers(run)[-drawn:]))
-    entry = {
+    entry: ReferenceEntry = {
         "packId": epoch.pack_id,
         "packVersion": epoch.version.version,
         "measuredAt": max(run.record.signed["issuedAt"] for run in runs),
@@ -110,7 +116,9 @@ def _per_model(gate: str, labels: Mapping[str, str], runs: Sequence[Submission])
     return {model: rounded(statistics.mean(scores[model])) for model in sorted(scores)}
 
 
-def _gate(gate: str, labels: Mapping[str, str], plain: Sequence[Submission], adapted: Sequence[Submission]) -> Document:
+def _gate(
+    gate: str, labels: Mapping[str, str], plain: Sequence[Submission], adapted: Sequence[Submission]
+) -> ReferenceGate:
     before, after = _per_model(gate, labels, plain), _per_model(gate, labels, adapted)
-    arms = {"adapted": arm_statistics(after), "meanDelta": mean_delta(before, after)} if after else {}
-    return {"unadapted": arm_statistics(before), **arms}
+    arms: ReferenceGate = {"unadapted": arm_statistics(before)}
+    return arms | {"adapted": arm_statistics(after), "meanDelta": mean_delta(before, after)} if after else arms
