@@ -51,6 +51,11 @@ class Attempt(models.Model):
         constraints = [models.UniqueConstraint(fields=["token"], name="one_attempt_per_token")]
         indexes = [
             models.Index(fields=["user", "id"], condition=Q(user__isnull=False), name="attempt_by_user"),
+            models.Index(
+                fields=["user", "created_at"],
+                condition=Q(user__isnull=False, closed=False),
+                name="attempt_recent_by_user",
+            ),
             models.Index(fields=["id"], condition=Q(tallied=False), name="attempt_untallied"),
             models.Index(fields=["created_at"], condition=Q(closed=False, tallied=True), name="attempt_unclosed"),
         ]

@@ -1,4 +1,4 @@
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any, Self, cast
 
 import orjson
@@ -19,6 +19,10 @@ CURRENCY = relativedelta(months=6)
 def position(issued_at: datetime, log_index: int = 0) -> int:
     """A record's primary key. It sorts by time of issue, so that one index serves every listing."""
     return round(issued_at.timestamp() * 1000) << 20 | log_index % (1 << 20)
+
+
+def time_of(key: int) -> datetime:
+    return datetime.fromtimestamp((key >> 20) / 1000, UTC)
 
 
 class SigningKey(models.Model):

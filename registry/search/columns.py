@@ -73,6 +73,9 @@ def search_columns(signed: Document, account_id: int | None) -> dict[str, Any]:
     }
 
 
+def declared_runner(signed: Document) -> Document:
+    return records.model_of(signed).get("runner") or signed["conditions"]["runner"]
+
+
 def had_context(signed: Document) -> bool:
-    runner = records.model_of(signed).get("runner") or signed["conditions"]["runner"]
-    return bool(runner.get("adaptationContextSha256"))
+    return bool(declared_runner(signed).get("adaptationContextSha256"))

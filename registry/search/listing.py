@@ -2,26 +2,41 @@
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from django.utils import timezone
 
 from aioq.formats import schemas
 from aioq_common.links import public_url
-from aioq_common.paging import Span, page_of
+from aioq_common.paging import Page, Span, page_of
+from aioq_common.prepared import Parameter, Prepared, execute
 from aioq_common.validation import validated_query
 from registry.documents import summary
 from registry.models import Record
 from registry.search.filters import RegistryQuery
-from registry.search.matching import first_matches
+from registry.search.matching import first_matches, load_records
+
+# Each step finds the next pack in an index, where DISTINCT would read every record.
+_PACKS = """WITH RECURSIVE packs (id) AS (
+    SELECT min(pack_id) FROM registry_record
+    UNION ALL SELECT (SELECT min(pack_id) FROM registry_record WHERE pack_id > packs.id) FROM packs WHERE id IS NOT NULL
+) SELECT id FROM packs WHERE id IS NOT NULL"""
 
 
-def registry_page(query: Mapping[str, Any], path: str = "/api/certifications/registry") -> schemas.RegistryPage:
-    """One page of summaries for a raw query, with links to its neighbours at `path`."""
-    filters, now = validated_query(RegistryQuery, query), timezone.now()
-    page = page_of(partial(first_matches, filters, now), filters, public_url(path))
+def records_page(query: Mapping[str, Any], url: str = "") -> Page[Record]:
+    """One page for a raw query. Without a `url` its links are relative, and so stay on the reader's host."""
+    filters = validated_query(RegistryQuery, query)
+    return page_of(partial(first_matches, filters, timezone.now()), filters, url)
+
+
+def registry_page(query: Mapping[str, Any]) -> schemas.RegistryPage:
+    page, now = records_page(query, public_url("/api/certifications/registry")), timezone.now()
     return {"results": [summary(record, now) for record in page.rows], "next": page.next, "previous": page.previous}
+
+
+def listed_packs() -> list[str]:
+    return [pack_id for (pack_id,) in execute(_PACKS, []).fetchall()]
 
 
 def record_chunks(filters: Mapping[str, Any], now: datetime, size: int) -> Iterator[list[Record]]:
@@ -36,5 +51,11 @@ def same_model_and_operator(record: Record, count: int) -> list[Record]:
     """The newest other records of this model from the same domain or account. A name proves nothing."""
     if not record.owner:
         return []
-    rows = Record.objects.filter(owner=record.owner, model_key=record.model_key)
-    return list(rows.exclude(pk=record.pk).visible().select_related("withdrawal").order_by("-pk")[:count])
+    keys = _of_owner(count + 1)(owner=record.owner, model=record.model_key)
+    return load_records([key for (key,) in keys if key != record.pk][:count])
+
+
+@cache
+def _of_owner(count: int) -> Prepared:
+    rows = Record.objects.filter(owner=Parameter("owner"), model_key=Parameter("model")).visible()
+    return Prepared(lambda: rows.order_by("-pk").values_list("pk")[:count])

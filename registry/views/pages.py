@@ -1,54 +1,18 @@
-"""The registry's list, and the compare page."""
+"""The page that compares two reports."""
 
-from contextlib import suppress
 from typing import Any
-from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
-from django.utils import timezone
+from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from aioq.errors import Invalid, NotFound
-from aioq.formats import records
+from aioq.errors import NotFound
 from aioq.formats.canonical import Document
 from aioq.scoring.bands import GATES
 from registry import documents
 from registry.models import Record
-from registry.search.listing import registry_page
 from registry.views import display, record_ids
-
-FILTERS = ("q", "pack", "documentType", "status", "trustLevel")
-CHOICES = (
-    ("documentType", "Type", display.KINDS),
-    ("status", "Status", {status: status.capitalize() for status in records.STATUSES}),
-    ("trustLevel", "Trust level", {"anonymous": "Anonymous", "registered": "Registered"}),
-)
-
-
-def row_of(record: Record) -> Document:
-    return display.row(documents.summary(record, timezone.now()))
-
-
-@require_safe
-def registry(request: HttpRequest) -> HttpResponse:
-    filters = {name: value for name in FILTERS if (value := request.GET.get(name, "").strip())}
-    if cert_id := record_ids.id_in(filters.get("q", "")):
-        with suppress(NotFound):
-            return redirect(documents.find_record(cert_id))
-    context: dict[str, Any] = {
-        "q": filters.get("q", ""),
-        "pack": filters.get("pack", ""),
-        "selects": [(name, label, options, filters.get(name, "").lower()) for name, label, options in CHOICES],
-        "query": f"?{urlencode(filters)}" if filters else "",
-        "unknown_id": cert_id,
-    }
-    try:
-        page = registry_page(request.GET, request.path)
-    except Invalid as error:
-        return render(request, "registry/list.html", context | {"problems": error.problems}, status=400)
-    context |= {"rows": [display.row(summary) for summary in page["results"]], "page": page}
-    return render(request, "registry/list.html", context)
+from registry.views.rows import row_of
 
 
 @require_safe
