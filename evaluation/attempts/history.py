@@ -42,7 +42,7 @@ def attempts_page(user: User, query: Mapping[str, Any], url: str = "") -> Page[A
     return page_of(fetch, validated_query(Paging, query), url)
 
 
-def open_attempts(user: User, now: datetime, count: int) -> list[Attempt]:
+def still_open(user: User, now: datetime, count: int) -> list[Attempt]:
     """The newest that can still be submitted, however many attempts came after them."""
     recent = _attempts(user).filter(closed=False, created_at__gt=now - ATTEMPT_LIFETIME, submission=None)
     return [attempt for attempt in recent.order_by("-created_at")[:count] if attempt.status(now) == "open"]

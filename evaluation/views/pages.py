@@ -5,6 +5,7 @@ from typing import Any
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
@@ -12,12 +13,15 @@ from aioq.errors import Invalid
 from aioq.scoring.bands import DEFAULT_MARGIN
 from aioq.scoring.vocabulary import ANSWER_FORMATS, vocabulary_document
 from evaluation.api.descriptions import LIMITS, rate_limit
-from evaluation.attempts.history import own_attempts
+from evaluation.attempts.history import attempt_entry, attempts_page, still_open
 from itembank.banks import default_pack
 from itembank.models import Pack
 from operators.models import User
-from registry.search.listing import registry_page
-from registry.views import display
+from registry.search.listing import records_page
+from registry.views.picking import compares_two_picks
+from registry.views.rows import row_of
+
+SHOWN_OPEN = 100
 
 
 def _examples() -> dict[str, Any]:
@@ -28,8 +32,9 @@ def _examples() -> dict[str, Any]:
 
 
 @require_safe
+@compares_two_picks
 def home(request: HttpRequest) -> HttpResponse:
-    rows = [display.row(summary) for summary in registry_page({"limit": 6})["results"]]
+    rows = list(map(row_of, records_page({"limit": 6}).rows))
     return render(request, "home.html", _examples() | {"rows": rows})
 
 
@@ -45,31 +50,26 @@ def guide(request: HttpRequest) -> HttpResponse:
     return render(request, "guide.html", _examples() | context)
 
 
-def _cut(text: str, length: int) -> str:
-    """As `truncatechars`, which is slow enough to show in two lists of 100 reports."""
-    return text if len(text) <= length else f"{text[: length - 1]}…"
-
-
 @require_safe
 @never_cache
 @login_required
+@compares_two_picks
 def measurements(request: HttpRequest) -> HttpResponse:
     assert isinstance(request.user, User)
     try:
-        page = own_attempts(request.user, {"limit": 100, "cursor": request.GET.get("cursor")}, request.path)
+        page = attempts_page(request.user, {"cursor": request.GET.get("cursor")})
     except Invalid:
         return redirect("measurements")
-    attempts = page["results"]
-    rows = [display.row(attempt["report"]) for attempt in attempts if attempt["report"]]
+    now = timezone.now()
+    waiting = [] if page.previous else still_open(request.user, now, SHOWN_OPEN + 1)
+    shown = waiting[:SHOWN_OPEN]
+    # Those for which the first page has no room stay in their places.
+    shown += [attempt for attempt in page.rows if attempt.status(now) == "open" and attempt not in shown]
     context = {
-        "open": [attempt for attempt in attempts if attempt["status"] == "open"],
-        "expired": [attempt for attempt in attempts if attempt["status"] == "expired"],
-        "rows": rows,
-        "comparable": [
-            (row["id"], f"{_cut(row['model'], 30)} {_cut(row['version'], 14)} · {row['id']}")
-            for row in rows
-            if not row["hidden"] and not row["study"]
-        ],
-        "next": page["next"],
+        "open": [attempt_entry(attempt, now) for attempt in shown],
+        "more_open": len(waiting) > SHOWN_OPEN,
+        "expired": [attempt_entry(attempt, now) for attempt in page.rows if attempt.status(now) == "expired"],
+        "rows": [row_of(attempt.submission.record) for attempt in page.rows if attempt.status(now) == "submitted"],
+        "page": page,
     }
     return render(request, "me/measurements.html", _examples() | context)

@@ -19,11 +19,8 @@ from itembank.models import PackVersion
 from registry.documents import find_record, signature_holds
 from registry.log.proofs import find_leaf
 from registry.models import Leaf, Record
-from registry.search.listing import same_model_and_operator
 from registry.views import display
-from registry.views.pages import row_of
-
-SHOWN_OTHERS = 10
+from registry.views.standing import same_operator
 
 
 @require_safe
@@ -41,7 +38,7 @@ def record(request: HttpRequest, certId: str) -> HttpResponse:
     }
     if found.hidden:
         return render(request, "registry/hidden.html", context)
-    context |= _signed_record(found)
+    context |= _signed_record(found) | same_operator(found)
     if found.document_type == records.CERTIFICATE:
         return render(request, "registry/certificate.html", context)
     if found.document_type == records.STUDY:
@@ -51,8 +48,7 @@ def record(request: HttpRequest, certId: str) -> HttpResponse:
     return render(request, "registry/report.html", context | _measurement(found.signed))
 
 
-def _signed_record(record: Record) -> Document:
-    others = same_model_and_operator(record, SHOWN_OTHERS + 1)
+def _signed_record(record: Record) -> dict[str, Any]:
     leaf = None
     with suppress(NotFound):
         leaf = find_leaf(record.cert_id, Leaf.Kind.RECORD)
@@ -62,8 +58,6 @@ def _signed_record(record: Record) -> Document:
         "until": record.until,
         "signature_holds": signature_holds(record),
         "leaf": leaf,
-        "others": [row_of(other) for other in others[:SHOWN_OTHERS]],
-        "more_others": len(others) > SHOWN_OTHERS,
         "json": orjson.dumps(record.signed, option=orjson.OPT_INDENT_2).decode(),
     }
 

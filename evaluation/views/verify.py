@@ -21,8 +21,8 @@ from evaluation.references.revisions import reference_body
 from registry import documents
 from registry.log import proofs
 from registry.models import Record
-from registry.views.pages import row_of
 from registry.views.record_ids import id_in, look_up
+from registry.views.rows import row_of
 
 MAX_COPY = 1024 * 1024
 _STATUSES = {Invalid: 400, NotFound: 404, TooLarge: 413, Unavailable: 503}

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from aioq.formats.identity import UNVERIFIED
 from aioq_common.api import get_endpoint
 from registry.documents import find_record
-from registry.views.pages import row_of
+from registry.views.rows import row_of
 
 # The text is fitted to these widths, so the badge needs no font metrics.
 _LETTER, _PADDING = 6.2, 8

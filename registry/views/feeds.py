@@ -20,7 +20,7 @@ from registry.views import display
 @require_safe
 def feed(request: HttpRequest) -> HttpResponse:
     try:
-        page = registry_page(request.GET, request.path)
+        page = registry_page(request.GET)
     except Invalid as error:
         return HttpResponse("\n".join(map(str, error.problems)), content_type="text/plain; charset=utf-8", status=400)
     address = public_url(request.get_full_path())

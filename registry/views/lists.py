@@ -57,7 +57,7 @@ def registry(request: HttpRequest) -> HttpResponse:
 def operator(request: HttpRequest, domain: str) -> HttpResponse:
     try:
         domain = normal_domain(domain)
-        page = records_page({"domain": domain, "cursor": request.GET.get("cursor")}, "")
+        page = records_page({"domain": domain, "cursor": request.GET.get("cursor")})
     except Invalid as error:
         raise Http404 from error
     context = {"domain": domain, "rows": list(map(row_of, page.rows)), "page": page}

@@ -1,6 +1,7 @@
 """A model's page, and what a record's page says of the same operator's other records."""
 
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -46,7 +47,7 @@ def shelf_pages(
 @compares_two_picks
 def model(request: HttpRequest, name: str) -> HttpResponse:
     try:
-        newest = records_page({"model": name, "limit": SHOWN_RECORDS}, "").rows if name.strip() else []
+        newest = records_page({"model": name, "limit": SHOWN_RECORDS}).rows if name.strip() else []
     except Invalid:
         newest = []
     if not newest:
@@ -56,7 +57,7 @@ def model(request: HttpRequest, name: str) -> HttpResponse:
     sides = {
         side: {
             "page": page,
-            "series": sorted(map(_series, page.rows), key=lambda each: (each["pack"], each["version"])),
+            "series": sorted(map(_series, page.rows), key=itemgetter("pack", "version")),
         }
         for side, page in shelf_pages(request, "series", key, SHOWN_SERIES).items()
     }

@@ -9,11 +9,13 @@ from playwright.sync_api import expect
 from registry.models import Record
 from tests.support.clients import IDENTITY, clean_environment
 from tests.support.sample_registry import PASSWORD
+from tests.support.studies import verified_token
 
 
 def test_a_visitor_searches_reads_compares_and_verifies_without_javascript(new_page, starter):
-    starter.report("a", modelName="Wanted Model")
-    cert_id = starter.report(modelName="Wanted Model")["certId"]
+    token = verified_token()
+    starter.report("a", modelName="Wanted Model", token=token)
+    cert_id = starter.report(modelName="Wanted Model", token=token)["certId"]
     starter.report(modelName="other")
     page = new_page(java_script_enabled=False)
 

@@ -124,6 +124,6 @@ def test_an_operator_sees_their_own_attempts_and_nobody_elses(demo, client, owne
     text = words(response)
     assert "3 hours, 29 minutes" in text and attempt in text and "no-store" in response["Cache-Control"]
     assert "left-too-long" in text.partition("Expired attempts")[2]
-    assert re.findall(r'value="(AIO[^"]+)" selected', response.content.decode()) == [first, second]
+    assert re.findall(r'name="pick" value="(AIO[^"]+)"', response.content.decode()) == [second, first]
     client.force_login(outsider)
     assert not re.search(f"{attempt}|{first}|left-too-long", words(client.get("/me/certifications")))

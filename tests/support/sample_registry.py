@@ -16,6 +16,7 @@ from registry.certificates import import_certificates
 from registry.withdrawal import withdraw_record
 from tests.support import banks
 from tests.support.clients import OPERATOR, LegacyIssuer
+from tests.support.studies import verified_token
 
 PASSWORD = "correct horse battery"
 MARKUP = "<img src=x>"
@@ -54,6 +55,9 @@ def populate(api, owner):
     build_reference(banks.PACK, panel, [], "test")
     api.start(token, **long_names)
     api.report("b", token=token, **long_names)
+    verified = verified_token("verified@example.org", "verified.example.org")
+    for response in "ab":
+        api.report(response, token=verified)
     reports = {
         "outdated": outdated,
         "long": api.report(token=token, **long_names),
@@ -71,6 +75,10 @@ def public_pages(ids):
         *("/", "/registry", "/registry?limit=2", "/registry?q=nobody", "/registry?status=odd"),
         *(f"/registry/{cert_id}" for cert_id in vars(ids).values()),
         *("/about", "/terms", "/privacy", "/contact/sent"),
+        *("/registry?from=2020-01-01&verified=false", f"/registry?pick={ids.long}", "/registry?to=soon"),
+        *("/models/demo-model", f"/models/{'W' * 120}", f"/models/{MARKUP}", "/models/nothing"),
+        *(f"/packs/{banks.PACK}/results", f"/packs/{banks.PACK}/results?gate=A&verified=true"),
+        *("/operators/verified.example.org", "/operators/nobody.example.org"),
         *("/compare", f"/compare?a={ids.long}&b=nothing"),
         *(f"/compare?a={ids.long}&b={other}" for other in (ids.markup, ids.withdrawn, ids.hidden, ids.legacy)),
         *("/verify", *(f"/verify?id={cert_id}" for cert_id in (ids.long, ids.markup, ids.hidden, "nothing"))),

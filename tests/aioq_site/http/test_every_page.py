@@ -51,10 +51,10 @@ def test_a_page_takes_no_more_queries_with_more_records(client, demo, ids, owner
         demo.report(token=create_credential(owner, "aio_t_", f"token {number}"))
     assert [path for path, count in counts() if count > before[path]] == []
     # The header of a signed-in visitor reads their session and their user.
-    assert (before["/registry"], before["/api/docs"]) == (5, 2)
+    assert (before["/registry"], before["/api/docs"]) == (6, 2)
     client.logout()
     signed_out = dict(counts())
-    assert (signed_out["/registry"], signed_out["/api/docs"]) == (3, 0)
+    assert (signed_out["/registry"], signed_out["/api/docs"]) == (4, 0)
 
 
 @pytest.mark.parametrize("name", ["400", "403", "403_csrf", "404", "429", "500", "503"])

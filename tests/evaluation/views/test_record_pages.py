@@ -55,14 +55,6 @@ def test_a_report_draws_the_reference_range_that_it_was_banded_by(client, demo):
     assert "There was none for this pack yet" in words(page_of(client, panel[0]))
 
 
-def test_a_best_of_many_shows(client, demo):
-    tries = [demo.report("a") for _ in range(11)]
-    hidden, other = withdrawn(demo.report(), hide=True), demo.report(modelName="another-model")
-    text = words(page_of(client, demo.report()))
-    assert "more than 10 other reports" in text and tries[-1]["certId"] in text
-    assert hidden["certId"] not in text and other["certId"] not in text
-
-
 def test_page_and_badge_show_the_live_status(client, demo):
     with ago(days=200):
         report = demo.report()

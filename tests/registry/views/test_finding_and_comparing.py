@@ -8,7 +8,7 @@ from tests.support.sample_registry import ago, certificate, withdrawn, words
 
 
 def listed(response):
-    return re.findall(r'<th scope="row"[^>]*><a href="/registry/([^"]+)"', response.content.decode())
+    return re.findall(r'<th scope="row"[^>]*>(?:<input[^>]*>)?<a href="/registry/([^"]+)"', response.content.decode())
 
 
 def test_paging_and_exports_keep_the_filters(client, demo):
