@@ -41,7 +41,7 @@ def test_comparing_says_whether_a_difference_counts(client, demo):
     best, worst = demo.report(), demo.report("a")
     assert compared(best, demo.report()).count("Within the margin") == 2
     assert "Beyond the margin The second is 1.0000 lower, and the margin is 0.1600" in compared(best, worst)
-    assert "cannot be compared. A legacy certificate" in compared(best, certificate())
+    assert "cannot be compared. Only score reports" in compared(best, certificate())
     assert "A withdrawn report is part" in compared(best, withdrawn(worst))
     load(banks.pack("2.0"), banks.public(version="2.0"), publish=True)
     assert "Cannot be judged The reports differ in pack version" in compared(best, demo.report())
