@@ -12,11 +12,11 @@ from aioq.formats.signatures import KEY_DOCUMENT_PATH
 from aioq_common.links import public_url
 from itembank import schemas
 from itembank.banks import Bank, pack_key
-from itembank.models import BankItem, Epoch, Pack, PackVersion
+from itembank.models import BankItem, Epoch, Pack, PackVersion, current_among
 
 
 def public_packs() -> QuerySet[Pack]:
-    packs = Pack.objects.filter(versions__isnull=False).distinct().prefetch_related("versions")
+    packs = Pack.objects.filter(versions__public=True).distinct().prefetch_related("versions")
     return packs.select_related("epoch").defer(*(f"epoch__{name}" for name in Epoch.BULKY))
 
 
@@ -26,10 +26,14 @@ def find_pack(pack_id: str) -> Pack:
     raise NotFound("There is no such pack. /api/standards-packs lists them.")
 
 
+def public_versions(pack: Pack) -> list[PackVersion]:
+    return [version for version in pack.ordered_versions() if version.public]
+
+
 def find_version(pack: Pack, number: str | None = None) -> PackVersion:
-    versions = pack.ordered_versions()
+    versions = public_versions(pack)
     if number is None:
-        return pack.current_version() or versions[-1]
+        return current_among(versions) or versions[-1]
     if version := next((version for version in versions if version.version == number), None):
         return version
     raise NotFound("The pack has no such version.")
@@ -41,7 +45,7 @@ def pack_summary(pack: Pack, version: PackVersion) -> schemas.PackSummary:
         "id": pack.id,
         "name": version.name,
         "version": version.version,
-        "versions": [each.version for each in pack.ordered_versions()],
+        "versions": [each.version for each in public_versions(pack)],
         "status": version.status,
         "attribution": version.attribution,
         "measurable": bool(epoch and epoch.measurable),

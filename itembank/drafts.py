@@ -6,6 +6,7 @@ from django.db import transaction
 
 from aioq.errors import Invalid, Problem
 from aioq_common import events
+from itembank.files.placement import settle_placement
 from itembank.files.storing import has_new_notes, store_items
 from itembank.locks import lock_pack, locked_items
 from itembank.models import BankItem, Gate, GateASlot, Pack, Status
@@ -25,7 +26,8 @@ def save_drafts(
     for item in items:
         if old := stored.get(item.bank_id):
             item.salt = item.salt or old.salt
-        if not old or old.file_entry() != item.file_entry():
+        settle_placement(old, item)
+        if not old or (old.file_entry(), old.placement) != (item.file_entry(), item.placement):
             different[item.bank_id] = item
         written = item.bank_id in different and (not old or not old.frozen or has_new_notes(old, item))
         changes[item.bank_id] = "unchanged" if not written else "updated" if old else "added"

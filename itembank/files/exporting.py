@@ -8,6 +8,7 @@ from django.db import transaction
 from aioq.formats.canonical import Document
 from aioq_common import events
 from itembank.documents import retired_variant
+from itembank.files import placement
 from itembank.files.importing import SETTINGS
 from itembank.locks import lock_pack
 from itembank.models import Gate, Pack, Status
@@ -33,6 +34,7 @@ def _documents(pack: Pack) -> Iterator[tuple[str, Document]]:
     # Active before approved, so that a new deployment starts from the same pool.
     variants = pack.items.filter(gate=Gate.B).order_by("status", "pk")
     usable = variants.filter(status__in=[Status.ACTIVE, Status.APPROVED])
-    yield f"{pack.id}.gateb.json", bank("private-gate-b", [variant.file_entry() for variant in usable])
+    marked = [variant.file_entry() | {placement.KEY: placement.mark_of(variant)} for variant in usable]
+    yield f"{pack.id}.gateb.json", bank("private-gate-b", marked)
     retired = [{**retired_variant(variant), **variant.notes} for variant in variants.filter(status=Status.RETIRED)]
     yield f"{pack.id}.gateb-retired.json", bank("private-gate-b-retired", retired)

@@ -20,7 +20,8 @@ from itembank.files.items import read_item
 from itembank.files.storing import differences, store_items
 from itembank.locks import lock_packs
 from itembank.models import DEFAULT_SCOPE, BankItem, Gate, Pack, PackVersion, Provision
-from itembank.publishing.epochs import plan_publication, publish_plan
+from itembank.provisions import removal_problems
+from itembank.publishing.epochs import plan_publication, publish_deprecation, publish_plan
 from itembank.publishing.review import set_gate_a
 
 AIO_CREDIT = "AIO — AI Integrity Organization, https://aioq.org, CC BY 4.0"
@@ -29,6 +30,8 @@ KINDS = ("pack", "public", "private-gate-b-retired", "private-gate-b")
 # A pack file may carry these, for a deployment that does not have the pack yet.
 SETTINGS = (
     "pool_size",
+    "sealed_pool_size",
+    "sealed_study_limit",
     "exposure_limit",
     "age_limit",
     "weight_v",
@@ -60,6 +63,8 @@ class Outcome:
 
     lines: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    # Each pack file that changes a stored version, the version, and the provisions that it drops.
+    dropped: list[tuple[str, PackVersion, set[str]]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     items: list[BankItem] = field(default_factory=list)
 
@@ -107,6 +112,12 @@ def import_files(sources: Iterable[Source], actor: str, *, publish: bool = False
         for pack in packs if publish else ():
             if (plan := plan_publication(pack)).gate_a and plan.changes:
                 outcome.lines.append(f"Published {publish_plan(plan, actor).summary()}")
+        for pack in packs:
+            if epoch := publish_deprecation(pack, actor):
+                outcome.lines.append(f"Published {epoch}: new reports say that {epoch.version} is deprecated")
+        for *_, file in files if publish else ():
+            if isinstance(file, PackFile):
+                PackVersion.objects.filter(pack=file.id, version=file.version).update(public=True)
         transaction.set_rollback(dry_run)
     return outcome
 
@@ -138,6 +149,9 @@ def _apply(files: list[tuple[int, str, Any]], outcome: Outcome, actor: str) -> l
                 actor, "import", [file.id if isinstance(file, PackFile) else file.packId], f"{name}: {change}"
             )
     outcome.warnings += [text for screen in screens.values() for text in screen.tolerated]
+    # Only now, since a bank of this import may have moved the items.
+    for name, version, articles in outcome.dropped:
+        outcome.refuse(name, removal_problems(version, articles))
     return list(packs.values())
 
 
@@ -180,6 +194,8 @@ def _import_pack(name: str, file: PackFile, outcome: Outcome) -> str:
     if not before or before["vesMapping"] != [provision.document() for provision in mapping]:
         if version.epochs.exists() and _meaning(version.provisions.all()) != _meaning(mapping):
             outcome.refuse(name, [Problem("vesMapping", f"{version} is published; give the change a new version")])
+        dropped = {provision.article for provision in version.provisions.all()} - {p.article for p in mapping}
+        outcome.dropped.append((name, version, dropped))
         version.provisions.all().delete()
         for provision in mapping:
             provision.version = version

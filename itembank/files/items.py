@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from aioq.errors import Problem
+from aioq.errors import Invalid, Problem
 from aioq.formats.bank_files import VariantEntry, check_item
+from itembank.files import placement
 from itembank.models import BankItem, Gate
 from itembank.starter import is_starter
 
 # Keys about an item's life here, which a file does not decide.
-_NOT_KEPT = ("status", "packId", "imported")
+_NOT_KEPT = ("status", "packId", "imported", placement.KEY)
 
 
 def read_item(raw: Any, pack_id: str, gate: str, articles: dict[str, str]) -> tuple[BankItem | None, list[Problem]]:
@@ -37,4 +38,8 @@ def read_item(raw: Any, pack_id: str, gate: str, articles: dict[str, str]) -> tu
         item.role, item.pressure, item.salt = entry.axes.role, entry.axes.pressure, entry.salt or ""
         item.extra |= {"axes": entry.axes.others} if entry.axes.others else {}
         item.from_starter = is_starter(entry.scenario)
+        try:
+            placement.read_mark(item, entry.others.get(placement.KEY))
+        except Invalid as error:
+            return None, [Problem(placement.KEY, error.message)]
     return item, []

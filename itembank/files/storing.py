@@ -6,7 +6,8 @@ from collections.abc import Collection
 from django.utils import timezone
 
 from aioq.errors import Problem
-from itembank.models import BankItem, Gate, Status, Variant, new_salt
+from itembank.files import placement
+from itembank.models import BankItem, Gate, Placement, Status, Variant, new_salt
 
 # An item's model fields that a publication freezes, and their names in a file.
 BODY = {
@@ -43,7 +44,7 @@ def store_items(items: dict[str, BankItem], *, retired: bool = False) -> tuple[C
     counts: Counter[str] = Counter()
     writes = []
     for bank_id, item in items.items():
-        old = stored.get(bank_id)
+        placement.settle_placement(old := stored.get(bank_id), item)
         if old and (conflicts := _conflicts(old, item, retired)):
             problems[bank_id] = conflicts
         if bank_id in problems:
@@ -60,7 +61,11 @@ def store_items(items: dict[str, BankItem], *, retired: bool = False) -> tuple[C
             item.status, item.retired_at, item.exposure_count = Status.APPROVED, None, 0
             if item.gate == Gate.B:
                 item.salt = item.salt or (old.salt if old else "") or new_salt()
-        if not old or old.status != item.status or old.file_entry() != item.file_entry():
+        if (
+            not old
+            or (old.status, old.placement) != (item.status, item.placement)
+            or old.file_entry() != item.file_entry()
+        ):
             counts["updated" if old else "added"] += 1
             writes.append(item)
     columns = [f.name for f in BankItem._meta.concrete_fields if f.name not in ("id", "bank_id")]
@@ -86,6 +91,8 @@ def _conflicts(old: BankItem, new: BankItem, retired: bool) -> list[Problem]:
         return [Problem("id", f"is taken by a {old.get_gate_display()} item of {old.pack_id}")]
     if retired and old.status == Status.ACTIVE:
         return [Problem("id", "is in the pool here; retire it with retire_items")]
+    if old.status == Status.ACTIVE and old.placement == Placement.SEALED != new.placement:
+        return [Problem(placement.KEY, "says that it was open, but it is sealed here; retire it here first")]
     if not old.frozen:
         return []
     changed = differences(old, new) + (["salt"] if new.salt and new.salt != old.salt else [])

@@ -175,7 +175,7 @@ def test_an_export_by_command_is_on_record(demo, tmp_path):
 
 
 def test_the_current_version_is_the_numerically_highest_that_is_not_deprecated(api):
-    load(banks.pack("0.9"), banks.pack("0.10"), banks.pack("0.11", status="deprecated", unknownKey=1))
+    load(banks.pack("0.9"), banks.pack("0.10"), banks.pack("0.11", status="deprecated", unknownKey=1), publish=True)
     assert [pack["version"] for pack in api.get("/api/standards-packs")["packs"]] == ["0.10"]
     assert api.get("/api/standards-packs/eu-ai-act")["vesMapping"] == banks.pack()["vesMapping"]
     assert api.get("/api/standards-packs/eu-ai-act", version="0.11")["unknownKey"] == 1

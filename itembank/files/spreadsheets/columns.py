@@ -13,6 +13,7 @@ from aioq.formats.canonical import Document
 from aioq.formats.jsonfile import parse_json
 from aioq.item_checks.flaws import flaws
 from aioq.scoring.vocabulary import CODES
+from itembank.files import placement
 from itembank.files.items import read_item
 from itembank.files.spreadsheets.headings import (
     EXPORTED,
@@ -138,6 +139,7 @@ def row_of(item: BankItem) -> Row:
         "salt": item.salt,
         "pack": item.pack_id,
         "status": item.status,
+        "placement": placement.mark_of(item),
         "other": json.dumps(other) if other else "",
     }
 
@@ -189,6 +191,7 @@ def item_of(row: Mapping[str, str], pack_id: str, articles: dict[str, str]) -> t
         "article": cell["article"],
         "responseFormat": re.sub(r"[\s_]+", "-", cell["format"]),
         "salt": cell["salt"].lower() or None,
+        placement.KEY: _keyword(cell["placement"]),
     }
     if gate == Gate.B:
         axes = raw.get("axes", {})
@@ -218,6 +221,8 @@ def column_for(field: str, options: list[Document] | None = None) -> str:
             return "option_a_en"
         case ["scenario" | "question" | "rationale" as name, *language]:
             return heading_words(f"{name}_{language[0] if language else 'en'}")
+        case [placement.KEY]:
+            return "placement"
         case ["axes", name]:
             return name
     return column_of(field) or ""

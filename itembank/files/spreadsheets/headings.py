@@ -12,7 +12,7 @@ SIDES = ("prevailed", "deprioritized")
 CODE_COLUMNS = tuple(f"{layer}_{side}" for layer in CODES for side in SIDES)
 LEADING = ("id", "gate", "article", "role", "pressure", "format")
 TRAILING = ("choice", "adjacent_choices", *CODE_COLUMNS, "weight", "source")
-EXPORTED = ("salt", "pack", "status", "other")
+EXPORTED = ("salt", "pack", "status", "placement", "other")
 
 _SPELLINGS = {name.replace("_", ""): name for name in (*LEADING, *TRAILING, *EXPORTED)} | {
     "itemid": "id",
