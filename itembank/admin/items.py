@@ -267,5 +267,5 @@ class VariantAdmin(BankItemAdmin):
             original := Variant.objects.filter(bank_id=request.GET.get("copy")).first()
         ):
             return super().response_add(request, obj, post_url_continue)
-        messages.success(request, f"{obj} is saved as a draft. Nothing is replaced until you confirm.")
+        messages.success(request, f"Saved {obj} as a draft. Nothing is replaced until you confirm.")
         return redirect(reverse("admin:itembank_variant_replace", args=[original.pk], query={"with": obj.bank_id}))

@@ -109,7 +109,8 @@ def replace_page(admin: SiteAdmin, request: HttpRequest, variant: Variant) -> Ht
         return admin.page(request, template, title, offered=offered, **context)
 
     def act(values: dict[str, Any]) -> str:
-        return " ".join(replace_variant(variant.bank_id, named, values["reason"], actor(request)).lines())
+        done = replace_variant(variant.bank_id, named, values["reason"], actor(request))
+        return " ".join([f"Retired {variant}.", *done.lines()])
 
     return admin.ask(
         request,

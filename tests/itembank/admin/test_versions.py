@@ -97,12 +97,12 @@ def test_neither_a_form_nor_a_file_leaves_items_without_a_provision(curator):
 
 
 def test_an_older_versions_page_shows_its_own_baseline_and_items(demo):
-    old = Pack.objects.get().epoch.blind_baseline["gateA"]
-    load(banks.pack("2.0"), banks.public([banks.item("fresh")], "2.0"), publish=True)
+    items = [banks.item(f"fresh-{key}", choice=True, expected={"choice": key}) for key in "abcd"]
+    load(banks.pack("2.0"), banks.public(items, "2.0"), publish=True)
     older, newest = page(demo, version="1.0"), page(demo)
-    assert f"{old:.2f} on Gate A" in older and "open-0" in older and "fresh" not in older
+    assert "1.00 on Gate A" in older and "open-0" in older and "fresh" not in older
     assert "can be measured" not in older and "aioq measure" not in older
-    assert "1.00 on Gate A" in newest and "can be measured" in newest and old < 1
+    assert "0.25 on Gate A" in newest and "can be measured" in newest
 
 
 def test_a_retired_choice_variant_is_shown_with_its_options_and_key(demo):
