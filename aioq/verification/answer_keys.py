@@ -40,11 +40,16 @@ def public_variants(registry: Registry, record: Document) -> Iterator[Document]:
             yield variant
     if conditions["poolVisibility"] == "public":
         # Each registry salts these anew, so the commitment vouches for their ids alone.
-        for file in (files("itembank") / "starter").iterdir():
-            if file.name == f"{record['packId']}.pool.json":
-                yield from (
-                    each for each in parse_json(file.read_bytes(), file.name)["items"] if each["id"] in committed
-                )
+        yield from (variant for variant in _starter_pool(record) if variant["id"] in committed)
+
+
+def _starter_pool(record: Document) -> list[Document]:
+    """Empty unless the record is of the very version that ships here, since another may have other keys."""
+    pack, pool = (
+        parse_json((files("itembank") / "starter" / name).read_bytes(), name)
+        for name in ("eu-ai-act.pack.json", "eu-ai-act.pool.json")
+    )
+    return pool["items"] if (pack["id"], pack["version"]) == (record["packId"], record["packVersion"]) else []
 
 
 def _published(registry: Registry, path: str, **query: int) -> Document:

@@ -30,7 +30,7 @@ def test_a_report_says_what_was_measured_how_surely_and_that_it_is_no_certificat
         "the submitter’s own claim",
         "1.0000 ± 0.1600",
         "1.0000 ± 0.1600",
-        "from 0.8400 to 1.0000",
+        "one of 0.8400 to 1.0000",
         "There was none for this pack yet",
         "The basis is a draft",
         "The Gate B pool is public",
