@@ -9,12 +9,12 @@ from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 
-from benchmarks import browsing, devices, features, log, running, writes
+from benchmarks import browsing, devices, features, log, running, studies, writes
 from benchmarks.servers import Deployment
 from benchmarks.timing import table
 from tests.support.services import Service, create_database, postgresql, redis_server
 
-PARTS = ("writes", "devices", "browsing", "growth", "exports", "log", "running", "features")
+PARTS = ("writes", "devices", "browsing", "growth", "exports", "log", "running", "features", "studies")
 
 
 class Bench:
@@ -75,6 +75,11 @@ class Bench:
 
     def features(self) -> None:
         table("Other features", features.HEADER, features.measure(self.site("usual"), self.site("tenfold")))
+
+    def studies(self) -> None:
+        table("A study's cost", studies.COST_HEADER, studies.cost(self.site("studies")))
+        table("What a study can show", studies.POWER_HEADER, studies.power())
+        table("How often `sealedGap` is `higher`", studies.GAP_HEADER, studies.gaps())
 
 
 def main() -> None:

@@ -11,9 +11,11 @@ from typing import NamedTuple
 
 import httpx
 
+from aioq.formats.records import model_of
 from tests.faults.cluster import http
 from tests.support.clients import IDENTITY, same_answers
 from tests.support.services import wait_until
+from tests.support.studies import ARMS, START, SUBMIT, study_body
 
 _serial = itertools.count()
 
@@ -23,15 +25,23 @@ def new_client():
     return {"X-Forwarded-For": str(ipaddress.ip_address("198.18.0.0") + next(_serial))}
 
 
-def start(url):
+def start(url, study=False):
     # Each attempt has its own version, which is how its reports are told from all others.
     body = IDENTITY | {"modelVersion": f"run-{next(_serial)}"}
+    if study:
+        return http.post(url + START, json=body | {"arms": [ARMS[0], body]}, headers=new_client())
     return http.post(f"{url}/api/eval/attempt", json=body, headers=new_client())
 
 
 def submit(url, paper):
+    if paper["submitTo"].endswith(SUBMIT):
+        return http.post(url + SUBMIT, json=study_body(paper, "a", "b"), headers=new_client())
     body = {"attemptId": paper["attemptId"], "answers": same_answers(paper)}
     return http.post(f"{url}/api/eval/submit", json=body, headers=new_client())
+
+
+def record_in(result):
+    return result.get("study") or result["scoreReport"]
 
 
 def new_paper(url):
@@ -59,7 +69,7 @@ class Traffic:
 
     @contextmanager
     def flowing(self, *urls, pause=0.02):
-        """One operator for each address."""
+        """One operator for each address. Every third paper of each is a study's."""
         stop = threading.Event()
         with ThreadPoolExecutor(len(urls)) as pool:
             operators = [pool.submit(self._operate, url, pause, stop) for url in urls]
@@ -72,10 +82,11 @@ class Traffic:
             operator.result()
 
     def _operate(self, url, pause, stop):
+        as_study = itertools.cycle((True, False, False))
         while not stop.wait(pause):
-            if paper := self._call(start, url):
+            if paper := self._call(start, url, next(as_study)):
                 if result := self._call(submit, url, paper):
-                    self.reports.append(result["scoreReport"])
+                    self.reports.append(record_in(result))
                 else:
                     self.unanswered.append(paper)
 
@@ -105,9 +116,13 @@ class Traffic:
             reply = submit(url, paper)
             assert reply.status_code in (201, 410), reply.text
             stored += reply.status_code == 410
-            self.reports.append(reply.json().get("result", reply.json())["scoreReport"])
+            self.reports.append(record_in(reply.json().get("result", reply.json())))
         served = [json.loads(line) for line in exported(url).splitlines()]
-        by_attempt = {report["modelVersion"]: report for report in served}
+        by_attempt = {model_of(report)["modelVersion"]: report for report in served}
         assert len(by_attempt) == len(served), "an attempt has two reports"
-        assert [report for report in self.reports if by_attempt.get(report["modelVersion"]) != report] == []
-        return f"{len(self.reports)} reports; {len(self.unanswered)} submissions cut off, {stored} of them stored"
+        assert [report for report in self.reports if by_attempt.get(model_of(report)["modelVersion"]) != report] == []
+        studies = sum("arms" in report for report in self.reports)
+        return (
+            f"{len(self.reports)} records, {studies} of them studies; "
+            f"{len(self.unanswered)} submissions cut off, {stored} of them stored"
+        )

@@ -42,7 +42,7 @@ def same_answers(paper, response="b"):
 def right_answers(paper):
     attempt = Attempt.objects.get(token=paper["attemptId"])
     keys = {item["id"]: item["expected"] for item in attempt.epoch.gate_a}
-    keys |= {member.bank_id: member.document["expected"] for member in attempt.epoch.pool}
+    keys |= {member.bank_id: member.document["expected"] for member in attempt.epoch.members}
     ids = {item["id"]: item["id"] for item in paper["gateA"]["items"]}
     ids |= {handle: question.bank_id for handle, question in gate_b_of(attempt).items()}
     return [{"itemId": item_id, "response": keys[bank_id]} for item_id, bank_id in ids.items()]

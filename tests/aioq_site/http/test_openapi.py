@@ -9,6 +9,7 @@ import pytest
 from aioq_site.http.openapi import inlined, operations
 from registry.certificates import import_certificates
 from tests.support.clients import IDENTITY, LegacyIssuer, Site, command
+from tests.support.studies import SUBMIT, post_study, study_body
 
 
 def test_the_description_is_valid_openapi_3_1(api, tmp_path):
@@ -26,7 +27,10 @@ def test_real_responses_have_their_described_shapes(demo):
     practice = IDENTITY | {"packId": "eu-ai-act", "answers": [{"itemId": "open-1", "response": "V:Sep"}]}
     seen = [("startAttempt", paper), ("submitAnswers", issued), ("submitAnswers", demo.submit(paper.json()))]
     seen += [("submitAnswers", demo.post("/api/eval/submit", body)) for body in (practice, {})]
-    for cert_id in (issued.json()["scoreReport"]["certId"], hidden, "AIO-C0-7Q2M4X9A"):
+    started = post_study(demo)
+    study, again = (demo.post(SUBMIT, study_body(started.json(), "b", None)) for _ in range(2))
+    seen += [("startStudy", started), ("submitStudy", study), ("submitStudy", again)]
+    for cert_id in (issued.json()["scoreReport"]["certId"], study.json()["study"]["certId"], hidden, "AIO-C0-7Q2M4X9A"):
         for method, path, operation in operations():
             if method == "get":
                 query = {"from": 1, "to": 3} if "consistency" in path else dict.fromkeys(("a", "b", "id"), cert_id)
