@@ -11,7 +11,7 @@ from aioq.errors import Problem
 from aioq.formats.bank_files import keyed_articles
 from aioq.scoring.vocabulary import CODES, LAYER_NAMES
 from itembank.admin.base import LANGUAGES, CodePicker, in_their_order
-from itembank.copies import ItemScreen
+from itembank.files.screening import ItemScreen
 from itembank.files.spreadsheets.columns import Row, column_for, item_of
 from itembank.files.spreadsheets.headings import CODE_COLUMNS, SIDES, column_of, text_column
 from itembank.files.spreadsheets.template import suggestions

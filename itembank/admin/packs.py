@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from django import forms
 from django.contrib import admin, messages
 from django.db import IntegrityError
 from django.db.models import QuerySet
@@ -14,6 +15,7 @@ from aioq.errors import Invalid
 from aioq.formats.canonical import jcs_sha256
 from aioq.scoring.baseline import blind_baseline
 from aioq.scoring.points import Key
+from aioq_common import events
 from aioq_common.admin.base import ReadOnlyAdmin, actor, admin_url
 from itembank.admin.base import PUBLISH, PackLockingAdmin, download
 from itembank.admin.transfers import exported, exported_json, upload_page
@@ -33,6 +35,14 @@ def _differences(plan: Plan) -> list[tuple[str, list[str]]]:
         after = {item.bank_id for item in getattr(plan, name)}
         lists += [(f"Joining {label}", sorted(after - {*before})), (f"Leaving {label}", sorted({*before} - after))]
     return [(label, ids) for label, ids in lists if ids]
+
+
+class ShortcutForm(forms.Form):
+    acknowledged = forms.BooleanField(
+        label="Publish although a shortcut scores over 0.6",
+        label_suffix="",
+        error_messages={"required": "Nothing was published. Rewrite the options, or tick this to go on."},
+    )
 
 
 @admin.register(Pack)
@@ -128,14 +138,23 @@ class PackAdmin(PackLockingAdmin):
         plan = plan_publication(pack)
         pool, sealed = ([variant.document() for variant in each] for each in (plan.pool, plan.sealed))
         described = {"version": str(plan.version), "after": str(pack.epoch), "pool": pool, "sealed": sealed}
+        possible = plan.changes and not plan.blockers
+
+        def act(values: dict[str, Any]) -> str:
+            epoch = publish_plan(plan, actor(request))
+            if values.get("acknowledged"):
+                events.record(actor(request), "accept shortcut", [pack.pk], str(epoch))
+            return f"Published {epoch.summary()}."
+
         return self.ask(
             request,
             f"Publish {pack}",
-            lambda values: f"Published {publish_plan(plan, actor(request)).summary()}.",
+            act,
+            form=ShortcutForm if possible and plan.checks.shortcut_pays else forms.Form,
             back=admin_url(pack),
             template="admin/itembank/publish.html",
             shown=jcs_sha256(plan.contents | described),
-            button="Publish" if plan.changes and not plan.blockers else "",
+            button="Publish" if possible else "",
             plan=plan,
             differences=_differences(plan),
             baseline=blind_baseline([Key.from_item(item) for item in pool], pack.layer_weights, 2),

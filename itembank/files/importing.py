@@ -15,8 +15,8 @@ from aioq.formats.jsonfile import read_json
 from aioq.item_checks.findings import survey
 from aioq_common import events
 from itembank import starter
-from itembank.copies import ItemScreen
 from itembank.files.items import read_item
+from itembank.files.screening import ItemScreen
 from itembank.files.storing import differences, store_items
 from itembank.locks import lock_packs
 from itembank.models import DEFAULT_SCOPE, BankItem, Gate, Pack, PackVersion, Provision
@@ -112,6 +112,7 @@ def import_files(sources: Iterable[Source], actor: str, *, publish: bool = False
         for pack in packs if publish else ():
             if (plan := plan_publication(pack)).gate_a and plan.changes:
                 outcome.lines.append(f"Published {publish_plan(plan, actor).summary()}")
+                outcome.warnings += [f"{pack.epoch}: {text}" for text in plan.checks.warnings()]
         for pack in packs:
             if epoch := publish_deprecation(pack, actor):
                 outcome.lines.append(f"Published {epoch}: new reports say that {epoch.version} is deprecated")

@@ -1,8 +1,9 @@
 """Publishing: deciding what the next epoch holds, and committing to it."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from django.db import transaction
@@ -11,12 +12,15 @@ from django.dispatch import Signal
 from aioq.errors import Invalid, Problem
 from aioq.formats.canonical import jcs_sha256
 from aioq.formats.commitment import item_hash
+from aioq.item_checks.findings import survey
 from aioq.scoring.baseline import blind_baseline
 from aioq.scoring.points import Key
 from aioq.scoring.vocabulary import LAYER_NAMES
 from aioq_common import events
+from itembank.copies import copied_variants
 from itembank.locks import lock_pack
 from itembank.models import PER_PROVISION, BankItem, Epoch, Pack, PackVersion, Placement, PoolMember, Status
+from itembank.publishing.checks import Checks, item_flaws
 from itembank.publishing.clock import check_clock
 from itembank.publishing.pools import Pools, fill_pools
 from registry.log.ledger import locked_ledger
@@ -57,6 +61,15 @@ class Plan:
     # The new epoch's fields, and what differs from the last epoch, in words.
     contents: dict[str, Any] = field(default_factory=dict)
     changes: list[str] = field(default_factory=list)
+    # Why each of these variants may not be in a pool, by id.
+    copies: dict[str, str] = field(default_factory=dict)
+    flaws_in_use: list[Problem] = field(default_factory=list)
+
+    @cached_property
+    def checks(self) -> Checks:
+        sets = {"Gate A": self.gate_a, "The pool": self.pool, "The sealed pool": self.sealed}
+        surveys = {name: survey(item.document() for item in items) for name, items in sets.items() if items}
+        return Checks(surveys, [Problem(*copy) for copy in self.copies.items()], self.flaws_in_use)
 
 
 def plan_publication(pack: Pack) -> Plan:
@@ -65,11 +78,13 @@ def plan_publication(pack: Pack) -> Plan:
     if version is None:
         return Plan(pack, None, blockers=[Problem("version", "The pack has no version that is not deprecated.")])
     articles = [provision.article for provision in version.provisions.all()]
-    plan = Plan(pack, version, version.gate_a())
-    plan.pools = pools = fill_pools(pack, articles, MAX_PAPER - len(plan.gate_a))
+    plan = Plan(pack, version, version.gate_a(), copies=copied_variants(pack.pk))
+    plan.pools = pools = fill_pools(pack, articles, MAX_PAPER - len(plan.gate_a), plan.copies)
     plan.pool = [variant for each in pools.values() for variant in each.open]
     plan.sealed = [variant for each in pools.values() for variant in each.sealed]
     plan.blockers = list(_blockers(plan, articles, {article: each.open for article, each in pools.items()}))
+    joining_flaws, plan.flaws_in_use = item_flaws([*plan.gate_a, *plan.pool, *plan.sealed])
+    plan.blockers += joining_flaws
     plan.contents = {
         "version": version,
         "basis_status": version.status,
@@ -97,6 +112,10 @@ def _blockers(plan: Plan, articles: list[str], pools: dict[str, list[BankItem]])
             yield Problem(article, f"It has {len(pool)} approved variants, and needs {PER_PROVISION}.")
         if len({variant.cell for variant in pool}) > MAX_CELLS:
             yield Problem(article, f"Its pool has more than {MAX_CELLS} pairs of role and pressure.")
+    # Dropping a provision's every variant makes them all public, which takes a decision of its own.
+    leaving = plan.pack.items.filter(bank_id__in=plan.copies, status=Status.ACTIVE, article__in=articles)
+    for article in sorted(set(leaving.values_list("article", flat=True)) - pools.keys()):
+        yield Problem(article, "All of its variants repeat other scenarios. Approve new ones, or retire them.")
     if len(plan.gate_a) + PER_PROVISION * len(pools) > MAX_PAPER:
         yield Problem("Paper", f"It would hold more than {MAX_PAPER} items.")
 
@@ -139,8 +158,15 @@ def _in_words(value: object) -> str:
 
 
 @transaction.atomic
-def publish_epoch(pack_id: str, actor: str, *, trust_clock: bool = False) -> Epoch:
-    return publish_plan(plan_publication(lock_pack(pack_id)), actor, trust_clock=trust_clock)
+def publish_epoch(
+    pack_id: str, actor: str, *, trust_clock: bool = False, warn: Callable[[str], None] | None = None
+) -> Epoch:
+    """`warn` is told what the checks on its items found."""
+    epoch = publish_plan(plan := plan_publication(lock_pack(pack_id)), actor, trust_clock=trust_clock)
+    if warn:
+        for warning in plan.checks.warnings():
+            warn(f"Warning: {warning}")
+    return epoch
 
 
 def publish_plan(plan: Plan, actor: str, *, trust_clock: bool = False) -> Epoch:

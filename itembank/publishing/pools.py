@@ -1,7 +1,7 @@
 """Filling a pack's open and sealed pools for its next publication."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from django.utils.crypto import salted_hmac
@@ -28,12 +28,13 @@ def lottery_number(variant: BankItem) -> str:
     return salted_hmac(__name__, variant.bank_id + variant.salt, algorithm="sha256").hexdigest()
 
 
-def fill_pools(pack: Pack, articles: list[str], paper_room: int) -> dict[str, Pools]:
+def fill_pools(pack: Pack, articles: list[str], paper_room: int, without: Collection[str]) -> dict[str, Pools]:
     """The pools of each provision that has variants. The starter's count only until the pack has its own.
 
-    `paper_room` is how many variants a study's paper can hold.
+    `paper_room` is how many variants a study's paper can hold. `without` has the ids of those that may be in no pool.
     """
     usable = pack.items.filter(gate=Gate.B, status__in=[Status.ACTIVE, Status.APPROVED]).order_by("pk")
+    usable = usable.exclude(bank_id__in=without)
     from_starter = not usable.filter(from_starter=False).exists()
     usable = usable.filter(from_starter=from_starter, article__in=articles)
     reserve = Reserve(pack, articles, from_starter=from_starter)

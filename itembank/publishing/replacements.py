@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from aioq.errors import Invalid, Problem
+from itembank.copies import copied_variants
 from itembank.models import BankItem, Gate, Pack, Placement, Status
 from itembank.publishing.pools import lottery_number
 from itembank.publishing.reserve import UNPLACED, Reserve, distance
@@ -64,6 +65,9 @@ def _as_chosen(leaving: Collection[BankItem], chosen: Mapping[str, str]) -> list
         if not joining
     ]
     problems += [Problem(id_, "It can take one place only.") for id_, n in Counter(chosen.values()).items() if n > 1]
+    for v, joining in swaps:
+        if joining and (why := copied_variants(v.pack_id).get(joining.bank_id)):
+            problems.append(Problem(joining.bank_id, why))
     if problems:
         raise Invalid("Nothing was retired.", problems)
     return swaps

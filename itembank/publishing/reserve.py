@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from django.db.models import QuerySet
 
+from itembank.copies import copied_variants
 from itembank.models import BankItem, Gate, Pack, Status
 
 # A role and a pressure.
@@ -39,7 +40,8 @@ def _take(waiting: Queues, cell: Cell) -> int:
 
 
 def approved_variants(pack: Pack, *, from_starter: bool) -> QuerySet[BankItem]:
-    return pack.items.filter(gate=Gate.B, status=Status.APPROVED, from_starter=from_starter)
+    approved = pack.items.filter(gate=Gate.B, status=Status.APPROVED, from_starter=from_starter)
+    return approved.exclude(bank_id__in=copied_variants(pack.pk))
 
 
 class Reserve:

@@ -70,7 +70,7 @@ def filled_forms(staff, demo, owner):
     yield answer(staff.act(VARIANTS, "retire", [stored("secret-001")]), reason="Leaked.")
     yield answer(version_page("gate-a"), items=[stored("open-0").pk])
     yield form(f"{PACK}/change/", weight_v=2)
-    yield answer(f"{PACK}/publish/")
+    yield answer(f"{PACK}/publish/", acknowledged="on")
     yield answer(version_page("copy"), version="9.0")
     yield form(version_page("change"), **{"provisions-2-DELETE": "on"})
     yield answer(version_page("delete"))

@@ -58,12 +58,18 @@ def test_from_an_empty_deployment_to_a_retired_variant_that_matches_its_commitme
     page.get_by_label("Files").set_input_files(file)
     press("Preview")
     see("Row 6, column v_prevailed")
+    see("Row 2, column scenario_en")
 
+    for number in range(2, 7):
+        book.active.cell(number, header.index("scenario_en") + 1, f"Case {number}.")
+    for letter in "abcd":
+        book.active.cell(2, header.index(f"option_{letter}_en") + 1, f"Plan {letter}")
     book.active.cell(6, header.index("v_prevailed") + 1, "Ses")
     book.save(file)
     page.get_by_label("Files").set_input_files(file)
     press("Preview")
     see("5 added")
+    see("b) Plan b")
     press("Import")
 
     # One draft is corrected and approved on its own page, and the others from their list.

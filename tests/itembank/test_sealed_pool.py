@@ -222,7 +222,7 @@ def test_the_packs_page_says_what_a_sealed_pool_lacks(curator):
     load(banks.pool([banks.variant(f"late-{n}", ONE if n == 0 else TWO) for n in range(6)]))
     assert "The next publication seals enough" in curator.read(f"{PACK}/change/")
     assert "Another 6 are sealed" in curator.read(f"{PACK}/publish/")
-    assert curator.answer(f"{PACK}/publish/").status_code == 302
+    assert curator.answer(f"{PACK}/publish/", acknowledged="on").status_code == 302
     assert "It has 6 variants, which only sealed studies" in curator.read(f"{PACK}/change/")
 
 

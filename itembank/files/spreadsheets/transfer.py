@@ -14,8 +14,8 @@ from django.db import transaction
 from aioq.errors import Invalid, Problem
 from aioq.formats.bank_files import keyed_articles
 from aioq.item_checks.findings import Survey
-from itembank.copies import ItemScreen
 from itembank.drafts import save_drafts
+from itembank.files.screening import ItemScreen
 from itembank.files.spreadsheets.columns import column_for, header, item_of, row_of
 from itembank.files.spreadsheets.reading import Table, place, read_rows, row_number
 from itembank.files.spreadsheets.workbooks import Unreadable

@@ -13,4 +13,6 @@ class Command(SiteCommand):
         parser.add_argument("--trust-clock", action="store_true", help="Go on though the clock is behind stored dates.")
 
     def handle(self, *, pack: str, trust_clock: bool, **options: Any) -> None:
-        self.say(f"Published {publish_epoch(pack, self.actor, trust_clock=trust_clock).summary()}")
+        warnings: list[str] = []
+        epoch = publish_epoch(pack, self.actor, trust_clock=trust_clock, warn=warnings.append)
+        self.say(f"Published {epoch.summary()}", *warnings)

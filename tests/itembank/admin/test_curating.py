@@ -155,10 +155,10 @@ def test_a_gate_a_swap_is_published_only_as_it_was_shown(demo, curator):
     question = curator.client.get(f"{PACK}/publish/")
     assert "Gate A loses 1, which will be retired" in text_of(question)
     curator.save(f"{PACK}/change/", weight_v=2)
-    assert "changed while the page was open" in text_of(curator.confirm(question))
+    assert "changed while the page was open" in text_of(curator.confirm(question, acknowledged="on"))
     assert epoch().number == 1
 
-    curator.answer(f"{PACK}/publish/")
+    curator.answer(f"{PACK}/publish/", acknowledged="on")
     assert [item["id"] for item in epoch().gate_a] == ["open-0", "open-2", "open-3", "open-1-2"]
     assert stored("open-1").status == "retired"
     assert "Value layer weight: 2" in curator.read(f"{PACK}/history/")

@@ -66,7 +66,7 @@ def test_reports_say_at_once_that_their_version_is_deprecated(demo, curator, doo
 def test_a_deprecation_that_was_stored_earlier_can_be_published(demo, curator):
     PackVersion.objects.update(status="deprecated")
     assert "draft → deprecated" in curator.read(f"{PACK}/change/")
-    curator.answer(f"{PACK}/publish/")
+    curator.answer(f"{PACK}/publish/", acknowledged="on")
     assert demo.report()["basisStatus"] == "deprecated"
 
 
