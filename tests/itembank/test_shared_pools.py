@@ -92,3 +92,10 @@ def test_epochs_that_copied_their_pools_keep_their_commitments_and_papers(first_
             assert reproduces(attempt)
             scenarios = [question.served["scenario"] for question in gate_b_of(attempt).values()]
             assert scenarios == [banks.item(bank_id)["scenario"] for bank_id in ids]
+
+
+def test_versions_that_were_public_without_an_epoch_stay_public(first_version, client):
+    pack = first_version.get_model("itembank", "Pack").objects.create(pk="unpublished")
+    first_version.get_model("itembank", "PackVersion").objects.create(pack=pack, version="1.0", name={"en": "Old"})
+    command("migrate")
+    assert client.get("/api/standards-packs/unpublished").json()["versions"] == ["1.0"]

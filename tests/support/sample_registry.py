@@ -15,7 +15,7 @@ from operators.models import Credential
 from registry.certificates import import_certificates
 from registry.withdrawal import withdraw_record
 from tests.support import banks
-from tests.support.clients import OPERATOR, LegacyIssuer
+from tests.support.clients import OPERATOR, LegacyIssuer, load
 from tests.support.studies import verified_token
 
 PASSWORD = "correct horse battery"
@@ -45,6 +45,7 @@ def withdrawn(report, **options):
 
 def populate(api, owner):
     """Fills a registry that has the demo pack. Returns the records' ids."""
+    load(banks.pack("0.9", notes=[f"`Sep` **first** {MARKUP}"]), publish=True)
     token = create_credential(owner, Credential.Kind.TOKEN, "W" * 80)
     long_names = {"modelName": "W" * 120, "modelVersion": "v" * 80, "operator": OPERATOR | {"name": "O" * 160}}
     with ago(days=200):
@@ -82,5 +83,6 @@ def public_pages(ids):
         *("/compare", f"/compare?a={ids.long}&b=nothing"),
         *(f"/compare?a={ids.long}&b={other}" for other in (ids.markup, ids.withdrawn, ids.hidden, ids.legacy)),
         *("/verify", *(f"/verify?id={cert_id}" for cert_id in (ids.long, ids.markup, ids.hidden, "nothing"))),
+        f"/packs/{banks.PACK}?version=0.9",
         *("/packs", f"/packs/{banks.PACK}", "/en/certification", "/api/docs", "/registry/nothing", "/nothing"),
     ]

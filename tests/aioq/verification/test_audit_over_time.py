@@ -1,9 +1,12 @@
 """A registry that changes during an audit, and between two of them."""
 
 import json
+from datetime import timedelta
 from itertools import count
 
 import pytest
+import time_machine
+from django.utils import timezone
 
 from aioq.formats.signatures import b64url
 from itembank.publishing.retirement import retire_items
@@ -12,6 +15,8 @@ from registry.models import Leaf, LogHead, SigningKey
 from registry.withdrawal import withdraw_record
 from tests.aioq.verification import registry_actions
 from tests.aioq.verification.registry_actions import SERVER
+from tests.support import banks
+from tests.support.clients import load
 
 
 def test_a_registry_that_changes_before_every_request_raises_no_alarm(demo, aioq, wire, tmp_path, monkeypatch):
@@ -144,3 +149,13 @@ def test_a_file_that_is_no_state_is_left_alone(api, aioq, tmp_path, text):
     outcome = aioq("audit", "--server", SERVER, "--state", path)
     assert (outcome.code, path.read_text()) == (3, text)
     assert "not a state file" in outcome.err
+
+
+def test_sealing_unsealing_and_retiring_a_sealed_variant_raise_no_alarm(demo, aioq):
+    load(banks.pool(banks.variants("more")[:3] + banks.variants("more")[12:15]), publish=True)
+    retire_items(["secret-000", "more-012"], "Leaked.", "test")
+    assert demo.report()["conditions"]["gateBPoolSize"] == 24
+    with time_machine.travel(timezone.now() + timedelta(hours=26)):
+        outcome = aioq("audit", "--server", SERVER, "--json")
+    assert (outcome.code, outcome.json["findings"]) == (0, [])
+    assert outcome.json["counts"]["retiredVariants"] == 2
