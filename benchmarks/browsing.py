@@ -5,6 +5,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -13,11 +14,11 @@ import httpx
 import psycopg
 
 from benchmarks.servers import PEERS, PLAIN, Deployment, http_server, stock_drf, worker_memory
-from benchmarks.synthetic import BUSY_OPERATOR, RARE_PACK, SEARCHES
+from benchmarks.synthetic import BUSY_DOMAIN, BUSY_MODEL, BUSY_NAME, BUSY_OPERATOR, RARE_PACK, SEARCHES, WORD_SEARCHES
 from benchmarks.timing import Work, fetching, in_pairs, in_turns, verdict
 
 PEER_HEADER = ("Shape", "aioq API", "aioq page", "DRF", "Datasette JSON", "Datasette page", "Goal", "API", "Page")
-GROWTH_HEADER = ("Page", "Small", "Large", "Ratio", "Goal: 1.5")
+GROWTH_HEADER = ("Page", "Small", "Large", "Ratio", "Goal: 1.5", "Goal: 10 ms")
 EXPORT_HEADER = ("Export", "Lines", "Seconds", "Extra memory, MB", "Goal: 50")
 # Our filter, its value, and the peers' column.
 FILTERS = (
@@ -25,6 +26,7 @@ FILTERS = (
     ("pack", RARE_PACK, "pack"),
     ("documentType", "score-report", "document_type"),
     ("documentType", "certificate", "document_type"),
+    ("documentType", "study", "document_type"),
     ("status", "current", "status"),
     ("status", "outdated", "status"),
     ("status", "withdrawn", "status"),
@@ -33,10 +35,11 @@ FILTERS = (
 FLAT = """CREATE TABLE report (id {key} PRIMARY KEY, cert_id text, document_type text, model_name text,
     model_version text, operator_name text, pack text, trust_level text, status text, score real, issued_at text)"""
 INDEXES = [f"CREATE INDEX by_{column} ON report ({column}, id)" for column in sorted({f[2] for f in FILTERS})]
-ROWS = """SELECT id, cert_id, document_type, p ->> 'modelName', p ->> 'modelVersion', p -> 'operator' ->> 'name',
+ROWS = """SELECT id, cert_id, document_type, coalesce(p -> 'arms' -> 0, p) ->> 'modelName',
+    coalesce(p -> 'arms' -> 0, p) ->> 'modelVersion', p -> 'operator' ->> 'name',
     pack_id, trust_level,
     CASE WHEN withdrawal_id IS NOT NULL THEN 'withdrawn' WHEN marked_outdated THEN 'outdated' ELSE 'current' END,
-    CAST(p ->> 'score' AS real), p ->> 'issuedAt' FROM (SELECT *, {json} AS p FROM registry_record {fence}) records"""
+    gate_a / 10000.0, p ->> 'issuedAt' FROM (SELECT *, {json} AS p FROM registry_record {fence}) records"""
 
 
 def flatten(site: Deployment) -> Path:
@@ -125,6 +128,30 @@ def signed_in(site: Deployment) -> dict[str, str]:
     return {"sessionid": site.manage("shell", "-v0", "-c", SIGN_IN).strip()}
 
 
+def finding_pages(cert_id: str) -> dict[str, str]:
+    """The pages that show where a model stands, and the filters that the peers lack."""
+    year_ago = date.today() - timedelta(days=365)
+    queries: dict[str, dict[str, object]] = {f"Words: {finds}": {"q": text} for finds, text in WORD_SEARCHES.items()}
+    queries |= {
+        "model": {"model": BUSY_MODEL},
+        "operator": {"operator": BUSY_NAME},
+        "domain": {"domain": BUSY_DOMAIN},
+        "verified=true": {"verified": "true"},
+        "verified=false": {"verified": "false"},
+        "from and to": {"from": year_ago - timedelta(days=30), "to": year_ago},
+        "model and domain": {"model": BUSY_MODEL, "domain": BUSY_DOMAIN},
+        "model and operator": {"model": "vicuna-13b", "operator": BUSY_NAME},
+        "model and studies": {"model": BUSY_MODEL, "documentType": "study"},
+        "model, verified and pack": {"model": BUSY_MODEL, "verified": "true", "pack": "nist-ai-rmf"},
+    }
+    return {name: f"/registry?{urlencode(query)}" for name, query in queries.items()} | {
+        "An id's tail": f"/api/certifications/registry?q={cert_id[-8:]}",
+        "A model with a tenth of the records": f"/models/{BUSY_MODEL}",
+        "A pack's results": "/packs/eu-ai-act/results",
+        "An operator with a tenth of the records": f"/operators/{BUSY_DOMAIN}",
+    }
+
+
 @contextmanager
 def _pages(site: Deployment) -> Iterator[dict[str, Work]]:
     cert_id = _middle(flatten(site))[1]
@@ -136,7 +163,7 @@ def _pages(site: Deployment) -> Iterator[dict[str, Work]]:
         "Badge": f"/api/certifications/{cert_id}/badge.svg",
         "Home": "/",
         "Feed": "/registry/feed.atom",
-    }
+    } | finding_pages(cert_id)
     private = {
         "/me/certifications": "/me/certifications",
         "Admin: records": "/admin/registry/record/",
@@ -147,13 +174,17 @@ def _pages(site: Deployment) -> Iterator[dict[str, Work]]:
         httpx.Client(base_url=ours.url, timeout=120) as visitor,
         httpx.Client(base_url=ours.url, timeout=120, cookies=session) as staff,
     ):
+        busy = {"model": BUSY_MODEL, "domain": BUSY_DOMAIN, "documentType": "score-report"}
+        newest = visitor.get("/api/certifications/registry", params=busy).json()["results"][0]
+        public["Report page, with many other runs"] = f"/registry/{newest['certId']}"
         yield {name: fetching(staff if name in private else visitor, path) for name, path in (public | private).items()}
 
 
 def growth(small: Deployment, large: Deployment) -> Iterator[tuple[object, ...]]:
     with _pages(small) as of_small, _pages(large) as of_large:
         for name, before, after in in_pairs(of_small, of_large):
-            yield name, before, after, after / before, verdict(after <= 1.5 * before)
+            quick = None if name.startswith(("/me/", "Admin")) else verdict(after < 10)
+            yield name, before, after, after / before, verdict(after <= 1.5 * before), quick
 
 
 def exports(site: Deployment) -> Iterator[tuple[object, ...]]:

@@ -1,4 +1,4 @@
-"""Fills an empty registry with synthetic reports, signed and logged so that it passes an audit."""
+"""Fills an empty registry with synthetic reports and studies, signed and logged so that it passes an audit."""
 
 import random
 from collections.abc import Iterator
@@ -10,13 +10,18 @@ import orjson
 from django.db import connection
 from django.utils import timezone
 
-from aioq.formats.canonical import timestamp
-from aioq.formats.records import signature_fault
+from aioq.formats.canonical import jcs, timestamp
+from aioq.formats.records import REPORT_PREFIX, STUDY_PREFIX, signature_fault
+from aioq.scoring.bands import GATES
+from aioq.scoring.statistics import estimate_from
+from aioq.scoring.study import SEALED_PLACES, sealed_gap
 from aioq_common.prepared import columns
-from benchmarks.synthetic import BUSY_OPERATOR, RARE_PACK, names
+from benchmarks.synthetic import BUSY_OPERATOR, RARE_PACK, VERSIONS, domain_of, names
 from evaluation.attempts.start import start_attempt
 from evaluation.attempts.submission import submit
 from evaluation.models import Attempt
+from evaluation.studies.start import start_study
+from evaluation.studies.submission import submit_study
 from itembank import starter
 from itembank.files.importing import import_sources, read_sources
 from operators.models import User
@@ -29,9 +34,11 @@ from registry.withdrawal import withdraw_record
 PACK_SHARES = {"eu-ai-act": 90, "nist-ai-rmf": 9.9, RARE_PACK: 0.1}
 SPAN = timedelta(days=730)
 BATCH = 5000
+STUDY_SHARE = 0.05
+Signed = dict[str, Any]
 
 
-def _real_report(pack_id: str, user: User) -> dict[str, Any]:
+def _real_records(pack_id: str, user: User) -> tuple[Signed, Signed]:
     """Publishes the starter pack under this id, and measures with it."""
 
     def renamed(document: dict[str, Any] | None) -> dict[str, Any] | None:
@@ -40,37 +47,55 @@ def _real_report(pack_id: str, user: User) -> dict[str, Any]:
 
     sources = [source._replace(document=renamed(source.document)) for source in read_sources([starter.FOLDER])]
     import_sources(sources, "benchmark", publish=True)
-    who = {"modelName": "m", "modelVersion": "1", "operator": {"name": "o", "email": user.email}, "packId": pack_id}
-    paper = start_attempt(who, user)
-    result: Any = submit({"attemptId": paper["attemptId"], "answers": [{"itemId": "none", "response": None}]})
-    return orjson.loads(result["verification"]["canonicalPayload"])
+    model = {"modelName": "m", "modelVersion": "1"}
+    who = {"operator": {"name": "o", "email": user.email}, "packId": pack_id}
+    answers = {"answers": [{"itemId": "none", "response": None}]}
+    report: Any = submit({"attemptId": start_attempt(who | model, user)["attemptId"]} | answers)
+    study: Any = submit_study({"attemptId": start_study(who | {"arms": [model]}, user)["attemptId"], "arms": [answers]})
+    return orjson.loads(report["verification"]["canonicalPayload"]), orjson.loads(
+        study["verification"]["canonicalPayload"]
+    )
 
 
-def _reports(patterns: list[dict[str, Any]], count: int) -> Iterator[tuple[dict[str, Any], datetime]]:
+def _arm(rng: random.Random, pattern: Signed, sealed: bool) -> Signed:
+    arm = pattern | {
+        gate: estimate_from(rng.randrange(1000, 9999) / 10**4, 0.03, pattern[gate]["itemCount"]) for gate in GATES
+    }
+    if sealed:
+        arm["sealed"] = estimate_from(rng.randrange(10, 99) / 100, 0.04, 48, SEALED_PLACES)
+        arm["sealedGap"] = sealed_gap(arm["gateB"], arm["sealed"])
+    return arm
+
+
+def _records(patterns: list[tuple[Signed, Signed]], count: int) -> Iterator[tuple[Signed, datetime]]:
     rng, now = random.Random(1), timezone.now()
-    for number, (model, operator) in enumerate(names(rng, count)):
+    for number, (name, operator) in enumerate(names(rng, count)):
         issued, scrambled = now - SPAN * (1 - number / count), number * 0x9E3779B97F % 2**40
-        gate_a, gate_b = (rng.randrange(1000, 9999) / 10**4 for _ in "ab")
+        tail = "".join(CROCKFORD[scrambled >> shift & 31] for shift in range(0, 40, 5))
+        model = {"modelName": name, "modelVersion": rng.choices(list(VERSIONS), list(VERSIONS.values()))[0]}
         own = {
-            "certId": "AIO-S0-" + "".join(CROCKFORD[scrambled >> shift & 31] for shift in range(0, 40, 5)),
-            "modelName": model,
             "operator": {"name": operator, "url": None},
+            "verifiedDomain": (domain := domain_of(operator)),
             "trustLevel": "registered" if rng.random() < 0.2 else "anonymous",
-            "score": gate_a,
-            "gateAScore": gate_a,
-            "gateBScore": gate_b,
             "issuedAt": timestamp(issued),
             "currentUntil": timestamp(issued + CURRENCY),
         }
-        yield rng.choices(patterns, list(PACK_SHARES.values()))[0] | own, issued
+        report, study = rng.choices(patterns, list(PACK_SHARES.values()))[0]
+        if rng.random() < STUDY_SHARE:
+            arm = _arm(rng, study["arms"][0] | model, sealed=bool(domain) and rng.random() < 0.2)
+            yield study | own | {"certId": STUDY_PREFIX + tail, "arms": [arm]}, issued
+        else:
+            gate_a, gate_b = (rng.randrange(1000, 9999) / 10**4 for _ in "ab")
+            scores = {"score": gate_a, "gateAScore": gate_a, "gateBScore": gate_b}
+            yield report | own | model | scores | {"certId": REPORT_PREFIX + tail}, issued
 
 
-def _store(batch: list[tuple[dict[str, Any], datetime]]) -> None:
+def _store(batch: list[tuple[Signed, datetime]]) -> None:
     with locked_ledger() as ledger:
         records = []
         for report, issued in batch:
-            # Canonical for these values, as the check below shows, and quicker than the general way.
-            message = orjson.dumps(report, option=orjson.OPT_SORT_KEYS)
+            # For a report's values this is canonical, as the check below shows, and quicker than the general way.
+            message = jcs(report) if "arms" in report else orjson.dumps(report, option=orjson.OPT_SORT_KEYS)
             report.update(ledger.signer.signature_fields(message))
             records.append(logged_record(ledger, report, message, issued, issued + CURRENCY))
         assert signature_fault(report, {ledger.signer.public.kid: ledger.signer.public}) is None
@@ -97,7 +122,7 @@ def _add_attempts() -> None:
 
 def fill(count: int) -> None:
     user = User.objects.create_superuser(BUSY_OPERATOR)
-    reports = _reports([_real_report(pack_id, user) for pack_id in PACK_SHARES], count)
+    reports = _records([_real_records(pack_id, user) for pack_id in PACK_SHARES], count)
     while batch := list(islice(reports, BATCH)):
         _store(batch)
     mark_outdated()

@@ -1,6 +1,7 @@
 """Skewed, realistic names for synthetic reports, and the searches that tell their cases apart."""
 
 import random
+import zlib
 from collections.abc import Iterator
 from itertools import accumulate, product
 
@@ -25,6 +26,18 @@ SEARCHES = {
     "2 characters, many": "ph",
     "2 characters, few": "zq",
 }
+# The peers cannot search by words.
+WORD_SEARCHES = {
+    "name and version": "Zephyrine-ZQ-7B Q4_K_M",
+    "rare and common": "zephyrine 7b",
+    "model and operator": "llama institute",
+    "busy model, one operator": "goliath århus marine",
+    "old operators, common model": "heritage llama",
+    "common words that never meet": "llama qwen",
+}
+VERSIONS = {"Q4_K_M": 6, "fp16": 3, "2026-05": 1}
+# Each has a tenth of the records.
+BUSY_MODEL, BUSY_NAME, BUSY_DOMAIN = "goliath-120b", "Busy Bureau", "busy.example.org"
 RARE_PACK = "oecd-ai-principles"
 BUSY_OPERATOR = "busy@example.org"
 
@@ -49,6 +62,8 @@ def names(rng: random.Random, count: int) -> Iterator[tuple[str, str]]:
     firms = product(PLACES.split(), FIELDS.split(), KINDS.split(), ["", " Europe", " Asia", " North"])
     operators = _skewed(rng, [f"{place} {field} {kind}{region}" for place, field, kind, region in firms])
     for number, model, operator in zip(range(count), models, operators, strict=False):
+        model = BUSY_MODEL if rng.random() < 0.1 else model
+        operator = BUSY_NAME if rng.random() < 0.1 else operator
         if number % (count // 10) == count // 20:
             model = "zephyrine-zq-7b"
         elif number < count // 10 and rng.random() < 0.2:
@@ -56,3 +71,9 @@ def names(rng: random.Random, count: int) -> Iterator[tuple[str, str]]:
         elif number < count // 10 and rng.random() < 0.1:
             operator = f"Heritage Trust {rng.randrange(1000)}"
         yield model, operator
+
+
+def domain_of(operator: str) -> str | None:
+    """One operator in five has a verified domain."""
+    number = zlib.crc32(operator.encode())
+    return BUSY_DOMAIN if operator == BUSY_NAME else None if number % 5 else f"{number:x}.example.org"

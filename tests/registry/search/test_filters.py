@@ -1,0 +1,101 @@
+import random
+from datetime import UTC, datetime
+from itertools import product
+
+import pytest
+import time_machine
+
+from registry.issuing import issue_reports
+from registry.log.ledger import locked_ledger
+from registry.search.folding import fold
+from tests.support.clients import OPERATOR
+from tests.support.sample_registry import certificate, withdrawn
+from tests.support.studies import new_study, verified_token
+
+PATH = "/api/certifications/registry"
+
+
+def found(api, **query):
+    return [result["certId"] for result in api.get(PATH, **query)["results"]]
+
+
+@pytest.mark.parametrize(
+    ("typed", "folded"),
+    [
+        ("Université  de\u00a0Montréal", "universite de montreal"),
+        ("Universite\u0301", "universite"),
+        ("Ze\u200bphy\u00adr\ufe0fine\u2060", "zephyrine"),
+        ("İSTANBUL Łódź Tromsø", "istanbul lodz tromso"),
+        ("ＧＰＴ\u20115", "gpt-5"),
+        ("\u3164\u200d", ""),
+        ("서울 ガス हिंदी", "서울 ガス हिंदी"),
+    ],
+)
+def test_folding_drops_case_accents_and_invisible_characters(typed, folded):
+    assert fold(typed) == folded
+
+
+def test_every_word_must_be_in_the_model_its_version_or_the_operator(demo):
+    operator = OPERATOR | {"name": "Université de Lyon"}
+    wanted = demo.report(modelName="Zephy\u200brine-7B", modelVersion="Q4_K_M", operator=operator)["certId"]
+    demo.report(modelName="other-7B")
+    for text in ("Zephyrine-7B Q4_K_M", "zephyrine 7b", "7b universite", "q4_k_m", "LYON zeph\u200byrine", wanted[-8:]):
+        assert found(demo, q=text) == [wanted], text
+    assert found(demo, q="zephyrine other") == found(demo, q="lyon example") == found(demo, q="7b nothing") == []
+
+
+def test_a_study_is_found_by_either_arm_and_listed_under_its_last(demo):
+    study = new_study(demo)["certId"]
+    demo.report()
+    for query in ({"q": "first-model"}, {"q": "second 2"}, {"model": "second-model"}, {"documentType": "study"}):
+        assert found(demo, **query) == [study]
+    assert found(demo, q=study[-8:].lower()) == [study]
+
+
+def test_whole_names_and_domains(demo):
+    verified = demo.report(modelName="Modèle", token=verified_token(domain="xn--bcher-kva.org"))["certId"]
+    claimed = demo.report(modelName="modele 2")["certId"]
+    legacy = certificate()["certId"]
+    withdrawn(demo.report(modelName="Modèle", token=verified_token("b@example.org", "xn--bcher-kva.org")), hide=True)
+    assert found(demo, model="MODELE") == found(demo, domain="Bücher.org") == found(demo, verified="true") == [verified]
+    assert found(demo, model="modele", domain="bücher.org", operator="example lab") == [verified]
+    assert found(demo, operator="EXAMPLE  lab", documentType="score-report") == [claimed, verified]
+    assert set(found(demo, verified="false")) == {claimed, legacy}
+    assert found(demo, operator="example") == found(demo, domain="bücher.org", verified="false") == []
+
+
+def test_dates_are_whole_days_in_utc(demo):
+    ids = []
+    for moment in ("01T23:59:59.999", "02T00:00:00", "02T23:59:59.999", "03T00:00:00"):
+        with time_machine.travel(datetime.fromisoformat(f"2026-03-{moment}").replace(tzinfo=UTC), tick=False):
+            ids.insert(0, demo.report()["certId"])
+    day = {"from": "2026-03-02", "to": "2026-03-02"}
+    assert found(demo, **day) == ids[1:3]
+    assert demo.get(demo.get(PATH, limit=1, **day)["next"])["results"][0]["certId"] == ids[2]
+    assert found(demo, **{"from": "0001-01-01", "to": "9999-12-31"}) == found(demo, **{"from": "", "to": ""}) == ids
+    assert found(demo, to="0001-01-01") == found(demo, **{"from": "9999-12-31"}) == []
+
+
+@pytest.mark.parametrize(
+    "query", [{"from": "2026-02-30"}, {"to": "3/4/2026"}, {"verified": "maybe"}, {"domain": "a b"}, {"model": "\0"}]
+)
+def test_a_bad_filter_is_named(demo, query):
+    assert [detail["field"] for detail in demo.get(PATH, 400, **query)["details"]] == list(query)
+
+
+@pytest.mark.parametrize("few", [1, 128])
+def test_any_two_words_give_what_a_plain_scan_gives(demo, monkeypatch, few):
+    monkeypatch.setattr("registry.search.matching.FEW_NAMES", few)
+    rng, measured = random.Random(2), demo.report(modelName="-", modelVersion="-", operator=OPERATOR | {"name": "-"})
+    measured = {key: value for key, value in measured.items() if not key.startswith(("signature", "certId"))}
+    long = "a" * 16
+    texts = [
+        (rng.choice(["mx", "my", "mx both", f"{long}1"]), rng.choice("vw"), rng.choice(["ox", "oy both", f"{long}2"]))
+        for _ in range(60)
+    ]
+    reports = [measured | {"modelName": m, "modelVersion": v, "operator": {"name": o}} for m, v, o in texts]
+    with locked_ledger() as ledger:
+        ids = [record.cert_id for record in issue_reports(ledger, reports)]
+    for words in product(("m", "mx", "my", "v", "ox", "both", "x", f"{long}1", f"{long}2", "none"), repeat=2):
+        expected = [id_ for id_, each in zip(ids, texts, strict=True) if all(word in " ".join(each) for word in words)]
+        assert found(demo, q=" ".join(words), limit=5) == expected[::-1][:5], words
