@@ -1,6 +1,7 @@
 """Fills an empty registry with synthetic reports and studies, signed and logged so that it passes an audit."""
 
 import random
+import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import islice
@@ -43,7 +44,13 @@ def _real_records(pack_id: str, user: User) -> tuple[Signed, Signed]:
 
     def renamed(document: dict[str, Any] | None) -> dict[str, Any] | None:
         text = orjson.dumps(document).decode().replace('"eu-ai-act"', f'"{pack_id}"')
-        return orjson.loads(text.replace('"starter-', f'"{pack_id}-'))
+        copy = orjson.loads(text.replace('"starter-', f'"{pack_id}-'))
+        # An import refuses a scenario that copies another.
+        for item in copy.get("items", ()) if copy else ():
+            item["scenario"] = {
+                key: re.sub(r"\w+", rf"\g<0>{pack_id[0]}", each) for key, each in item["scenario"].items()
+            }
+        return copy
 
     sources = [source._replace(document=renamed(source.document)) for source in read_sources([starter.FOLDER])]
     import_sources(sources, "benchmark", publish=True)
@@ -52,9 +59,8 @@ def _real_records(pack_id: str, user: User) -> tuple[Signed, Signed]:
     answers = {"answers": [{"itemId": "none", "response": None}]}
     report: Any = submit({"attemptId": start_attempt(who | model, user)["attemptId"]} | answers)
     study: Any = submit_study({"attemptId": start_study(who | {"arms": [model]}, user)["attemptId"], "arms": [answers]})
-    return orjson.loads(report["verification"]["canonicalPayload"]), orjson.loads(
-        study["verification"]["canonicalPayload"]
-    )
+    first, second = (orjson.loads(result["verification"]["canonicalPayload"]) for result in (report, study))
+    return first, second
 
 
 def _arm(rng: random.Random, pattern: Signed, sealed: bool) -> Signed:
