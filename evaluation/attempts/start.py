@@ -23,7 +23,7 @@ from evaluation import schemas
 from evaluation.attempts.draw import Stratum, draw, draw_study, handles
 from evaluation.attempts.serializers import AttemptBody, exposed_addresses
 from evaluation.models import Attempt, ReferenceRevision
-from itembank.banks import NO_BANK, Bank, Question, default_pack, load_bank, pack_key
+from itembank.banks import DEFAULT_PACK, NO_BANK, Bank, Question, default_pack, load_bank, pack_key
 from itembank.models import PER_PROVISION, Epoch, Pack
 from itembank.publishing.holds import HOLD, latest_event, pool_subject
 from itembank.schemas import ServedItem
@@ -143,9 +143,12 @@ def _drawn(attempt: Attempt, bank: Bank) -> list[str]:
 
 
 def newest_bank(pack_id: str | None) -> Newest:
-    pack = pack_key(pack_id or default_pack())
+    pack = pack_key(pack_id or DEFAULT_PACK)
     rows = _NEWEST(pack=pack, pool=pool_subject(pack))
     epoch_id, reference, hold, who = rows[0] if rows else (None, None, None, None)
+    # Asking for the default only now saves most attempts a query.
+    if not pack_id and not (epoch_id and load_bank(epoch_id).epoch.measurable):
+        return newest_bank(default_pack())
     if epoch_id is None:
         raise NotFound(NO_BANK)
     bank = load_bank(epoch_id)

@@ -26,6 +26,15 @@ def error_pages(page):
         yield
 
 
+def failed_verifications(page):
+    for text in ('{"certId": "AIO-S0-00000000", "signature": ""}', "{"):
+        page.goto("/verify")
+        page.fill("#record", text)
+        with page.expect_navigation():
+            page.click("text=Verify the copy")
+        yield
+
+
 def account_pages(page, email, mailoutbox):
     def send(**fields):
         for name, value in fields.items():
@@ -72,6 +81,7 @@ def test_every_page_is_accessible_and_fits(new_page, axe, request, owner, mailou
     def visits():
         yield from empty_pages(page)
         yield from error_pages(page)
+        yield from failed_verifications(page)
         yield from map(page.goto, public_pages(populate(request.getfixturevalue("demo"), owner)))
         yield from account_pages(page, owner.email, mailoutbox)
 
