@@ -7,6 +7,7 @@ from django.core.management import CommandError, call_command
 from django.db import IntegrityError, connection
 from django.utils import timezone
 
+from aioq_site.models import SiteContent
 from registry.models import Leaf, Record
 from tests.support import banks
 from tests.support.clients import IDENTITY, Site, command
@@ -23,6 +24,8 @@ def contents(path):
 def test_a_backup_restores_whole_or_not_at_all_and_overwrites_nothing(demo, owner, settings, tmp_path):
     report, paper, backup = demo.report(modelName="모델 ✓"), demo.start(), tmp_path / "backup.zip"
     command("withdraw_record", demo.report()["certId"], "--reason", "Sent twice.")
+    command("vouch_domain", owner.email, "example.org")
+    SiteContent.objects.create(logo=bytes(range(256)), logo_type="image/png")
     assert "Saved 2 records" in command("backup", backup)
     assert backup.stat().st_mode & 0o777 == 0o600
     with pytest.raises(CommandError, match="exists"):
@@ -46,6 +49,7 @@ def test_a_backup_restores_whole_or_not_at_all_and_overwrites_nothing(demo, owne
     command("backup", tmp_path / "again.zip")
     assert contents(tmp_path / "again.zip") == contents(backup)
     assert demo.get(f"/api/certifications/{report['certId']}")["scoreReport"] == report
+    assert demo.client.get("/logo").content == bytes(range(256))
     assert demo.submit(paper).status_code == 201
     assert demo.report()["signatureKeyId"] == report["signatureKeyId"]
     with pytest.raises(IntegrityError):
