@@ -31,7 +31,7 @@ WORD_SEARCHES = {
     "name and version": "Zephyrine-ZQ-7B Q4_K_M",
     "rare and common": "zephyrine 7b",
     "model and operator": "llama institute",
-    "busy model, one operator": "goliath århus marine",
+    "busy model, one operator": "goliath århus marine labs north",
     "old operators, common model": "heritage llama",
     "common words that never meet": "llama qwen",
 }

@@ -230,9 +230,11 @@ class Record(models.Model):
             models.Index(fields=["id", "names"], name="record_names"),
             models.Index(fields=["pack_id", "id"], name="record_by_pack"),
             models.Index(fields=["trust_level", "id"], name="record_by_trust"),
-            models.Index(fields=["model_key", "id", *_CARRIED, "basis"], name="record_of_model"),
-            models.Index(fields=["label_key", "id", *_CARRIED, "names"], name="record_of_label"),
-            models.Index(fields=["operator_key", "id", *_CARRIED, "names"], name="record_of_operator"),
+            models.Index(fields=["model_key", "id", *_CARRIED, "basis", "names"], name="record_of_model"),
+            models.Index(
+                fields=["label_key", "id", *_CARRIED, "model_key", "operator_key", "names"], name="record_of_label"
+            ),
+            models.Index(fields=["operator_key", "id", *_CARRIED, "model_key", "names"], name="record_of_operator"),
             models.Index(fields=["operator_key", "model_key", "id"], name="record_by_pair"),
             models.Index(
                 fields=["series", "id", "owner", "gate_a", "gate_b", "withdrawal"],

@@ -10,21 +10,40 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="record",
             index=models.Index(
-                fields=["model_key", "id", "pack_id", "trust_level", "document_type", "domain", "basis"],
+                fields=["model_key", "id", "pack_id", "trust_level", "document_type", "domain", "basis", "names"],
                 name="record_of_model",
             ),
         ),
         migrations.AddIndex(
             model_name="record",
             index=models.Index(
-                fields=["label_key", "id", "pack_id", "trust_level", "document_type", "domain", "names"],
+                fields=[
+                    "label_key",
+                    "id",
+                    "pack_id",
+                    "trust_level",
+                    "document_type",
+                    "domain",
+                    "model_key",
+                    "operator_key",
+                    "names",
+                ],
                 name="record_of_label",
             ),
         ),
         migrations.AddIndex(
             model_name="record",
             index=models.Index(
-                fields=["operator_key", "id", "pack_id", "trust_level", "document_type", "domain", "names"],
+                fields=[
+                    "operator_key",
+                    "id",
+                    "pack_id",
+                    "trust_level",
+                    "document_type",
+                    "domain",
+                    "model_key",
+                    "names",
+                ],
                 name="record_of_operator",
             ),
         ),

@@ -32,7 +32,7 @@ def operator_key(name: str) -> int:
 def basis_key(
     pack: tuple[str, str], scorer: object, weights: Mapping[str, float], items: tuple[str, str], tested: Iterable[str]
 ) -> int:
-    """Equal for measurements that can be compared on both gates.
+    """Equal for measurements that can be compared on both gates, unless they declare two languages.
 
     `pack` is its id and version, and `items` Gate A's hash and the pool's visibility.
     """
@@ -60,22 +60,26 @@ def search_columns(signed: Document, account_id: int | None) -> dict[str, Any]:
         [provision["article"] for provision in model["perProvision"]],
     )
     gate_a, gate_b = (model[g]["score"] if kind == records.STUDY else model[f"{g}Score"] for g in ("gateA", "gateB"))
-    version = fold(model["modelVersion"])
+    run = (fold(model["modelVersion"]), kind, had_context(signed), language_of(signed))
     return columns | {
         "domain": domain,
         # No domain holds a space.
         "owner": domain or (f"account {account_id}" if account_id else None),
         "basis": basis,
-        "series": key_of(columns["model_key"], version, basis, kind, had_context(signed), bool(domain)),
+        "series": key_of(columns["model_key"], basis, bool(domain), *run),
         "gate_a": round(gate_a * SCORE_UNITS),
         "gate_b": round(gate_b * SCORE_UNITS),
         "sealed": "sealed" in model,
     }
 
 
-def declared_runner(signed: Document) -> Document:
+def _runner(signed: Document) -> Document:
     return records.model_of(signed).get("runner") or signed["conditions"]["runner"]
 
 
 def had_context(signed: Document) -> bool:
-    return bool(declared_runner(signed).get("adaptationContextSha256"))
+    return bool(_runner(signed).get("adaptationContextSha256"))
+
+
+def language_of(signed: Document) -> str:
+    return (_runner(signed).get("language") or "").lower()

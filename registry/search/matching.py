@@ -7,7 +7,7 @@ the records of each name that holds its rarest word.
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Case, IntegerField, OuterRef, Q, QuerySet, Subquery, TextField, When
 from django.db.models.expressions import F, OrderBy
@@ -25,8 +25,8 @@ from registry.search.folding import fold
 FEW_NAMES = 128
 # Walking this many records costs less than looking up one name.
 RECORDS_PER_NAME = 8
-# To find the rarest word, the records of the longest few are counted, up to so many.
-COUNTED_WORDS, MANY_RECORDS = 4, 1000
+# To find the rarest word, the names and records of the longest few are counted, up to so many.
+COUNTED_WORDS, MANY_NAMES, MANY_RECORDS = 5, 2048, 1000
 _PREFIXES = (records.REPORT_PREFIX, records.STUDY_PREFIX, records.CERTIFICATE_PREFIX)
 _IDS = Prepared(lambda: Record.objects.filter(cert_id__in=ListParameter("ids", "text")).values_list("cert_id"))
 
@@ -71,8 +71,9 @@ def _spread() -> Any:
     """How many models and how many operators hold a word, and how many records each kind has."""
     counts = []
     for side, column in (("name_key__gt", "label_key__in"), ("name_key__lt", "operator_key__in")):
-        names = _suffixes().filter(**{side: 0}).order_by("start").values("name_key")[:FEW_NAMES]
-        counts += [RowCount(names), RowCount(Record.objects.filter(**{column: names}).values("pk")[:MANY_RECORDS])]
+        names = _suffixes().filter(**{side: 0}).order_by("start").values("name_key")
+        theirs = Record.objects.filter(**{column: names[:FEW_NAMES]}).values("pk")
+        counts += [RowCount(names[:MANY_NAMES]), RowCount(theirs[:MANY_RECORDS])]
     return _select(*counts)
 
 
@@ -127,19 +128,35 @@ def _through_names(search: SearchFilters, parameters: Parameters, checked: tuple
     return sorted({int(key) for (keys,) in rows if keys for key in keys.split(",")}, reverse=search.newest_first)
 
 
+class _Word(NamedTuple):
+    """How common a word is, as far as that was counted."""
+
+    records: int
+    names: int
+    number: int
+    # Whether any model holds it, and whether any operator does.
+    sides: tuple[bool, bool]
+
+    @property
+    def cost(self) -> tuple[int, bool, int]:
+        # A few names with many records can hold most of the registry, so a middling number of names is safer.
+        return self.records, not FEW_NAMES <= self.names < MANY_NAMES, self.names
+
+
 def _rarest(words: list[str]) -> tuple[int, list[int]]:
-    """The number of the word with the fewest records, and those of the words that must be in the same name."""
-    sizes, sides = [], []
-    for word in words[:COUNTED_WORDS] if len(words) > 1 else ():
+    """The number of the word to look up, and those of the words that must be in the same name."""
+    counted = []
+    for number, word in enumerate(words[:COUNTED_WORDS] if len(words) > 1 else ()):
         for models, of_models, operators, of_operators in _SPREAD(**_suffix_range(word)):
-            many = max(models, operators) >= FEW_NAMES
-            sizes.append((MANY_RECORDS if many else min(of_models + of_operators, MANY_RECORDS), models + operators))
-            sides.append((bool(models), bool(operators)))
-    if not sizes:
+            size = MANY_RECORDS if max(models, operators) > FEW_NAMES else min(of_models + of_operators, MANY_RECORDS)
+            counted.append(_Word(size, models + operators, number, (bool(models), bool(operators))))
+    if not counted:
         return 0, []
-    rarest = sizes.index(min(sizes))
+    rarest_of_side = {word.sides: word for word in sorted(counted, reverse=True)}
+    rarest = min(rarest_of_side.values(), key=lambda word: word.cost)
     # Two words that only models hold, or only operators, can meet nowhere but in one name.
-    return rarest, [n for n, side in enumerate(sides) if n != rarest and side == sides[rarest] and not all(side)]
+    beside = [word.number for word in counted if word.sides == rarest.sides and word != rarest]
+    return rarest.number, [] if all(rarest.sides) else beside
 
 
 def _search(search: SearchFilters, parameters: Parameters, words: list[str]) -> list[int]:

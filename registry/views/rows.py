@@ -8,7 +8,7 @@ from aioq.formats import records
 from aioq.formats.canonical import Document
 from registry.documents import summary
 from registry.models import Record, time_of
-from registry.search.columns import declared_runner, had_context
+from registry.search.columns import had_context, language_of
 from registry.views import display
 
 
@@ -21,7 +21,7 @@ def row_of(record: Record) -> Document:
         **row,
         "pickable": record.kind == records.REPORT,
         "context": had_context(record.signed),
-        "language": declared_runner(record.signed).get("language"),
+        "language": language_of(record.signed),
         "time": f"{time_of(record.pk):%H:%M}",
     }
 

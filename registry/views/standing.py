@@ -16,7 +16,7 @@ from aioq_common.validation import validated_query
 from registry.documents import compare_records
 from registry.models import Record, time_of
 from registry.search import standing
-from registry.search.columns import SCORE_UNITS, had_context
+from registry.search.columns import SCORE_UNITS, had_context, language_of
 from registry.search.listing import records_page, same_model_and_operator
 from registry.search.totals import Kind
 from registry.views import display, plots
@@ -78,6 +78,7 @@ def _series(shelved: standing.Shelved) -> Document:
         "epoch": str(signed["conditions"]["bankEpoch"]),
         "study": record.kind == records.STUDY,
         "context": had_context(signed),
+        "language": language_of(signed),
         "count": total.count,
         "plotted": len(keys),
         "gates": [
@@ -113,7 +114,7 @@ def same_operator(record: Record) -> dict[str, Any]:
 
 def _comparable(a: Record, b: Record) -> bool:
     """On at least one gate."""
-    if a.kind == b.kind == records.REPORT and a.basis == b.basis:
+    if a.kind == b.kind == records.REPORT and a.series == b.series:
         return True
     verdicts = compare_records(a, b)
     return any(gate["verdict"] != "not-comparable" for gate in (verdicts["gateA"], verdicts["gateB"]))

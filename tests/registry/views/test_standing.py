@@ -115,6 +115,14 @@ def test_a_best_of_many_shows(client, demo, domain):
     assert "came without an account" in words(page_of(client, namesakes[0]))
 
 
+def test_runs_in_two_languages_are_neither_averaged_nor_compared(client, demo):
+    token = verified_token()
+    for language in ("en", "ko"):
+        report = demo.submit(demo.start(token), conditions={"language": language}).json()["scoreReport"]
+    page = page_of(client, report)
+    assert len(ids_in(page)) == 1 and "other run" not in words(page) and "&amp;b=" not in page.content.decode()
+
+
 def test_two_accounts_of_one_domain_are_one_operator(client, demo):
     first, second = (demo.report(token=verified_token(f"{name}@example.org"))["certId"] for name in "ab")
     demo.report()
