@@ -27,7 +27,7 @@ class SiteContentForm(forms.ModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.initial |= {name: self.initial.get(name) or default_text(name) for name in TEXTS}
+        self.initial.update({name: self.initial.get(name) or default_text(name) for name in TEXTS})
 
     def clean_new_logo(self) -> Any:
         if upload := self.cleaned_data["new_logo"]:
