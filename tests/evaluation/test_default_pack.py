@@ -1,16 +1,14 @@
 """Leaving out the pack."""
 
-import json
-
 from tests.aioq_site.test_mcp import START, call
 from tests.support import banks
 from tests.support.clients import IDENTITY, load
 
 
 def publish(pack_id, *, pool=True):
-    files = [banks.pack(), banks.public(), *[banks.pool()] * pool]
-    text = json.dumps(files).replace(banks.PACK, pack_id)
-    load(*json.loads(text.replace("open-", f"{pack_id}-open-").replace("secret-", f"{pack_id}-secret-")), publish=True)
+    items = [banks.item(f"{pack_id}-open-{n}") for n in range(4)]
+    files = [banks.pack(), banks.public(items), *[banks.pool(banks.variants(f"{pack_id}-secret"))] * pool]
+    load(*(file | {"packId" if "packId" in file else "id": pack_id} for file in files), publish=True)
 
 
 def test_the_only_pack_that_can_be_measured_is_the_default_everywhere(api):
