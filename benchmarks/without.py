@@ -2,7 +2,7 @@
 # mypy: disable-error-code="method-assign, assignment"
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import redis
@@ -27,7 +27,7 @@ def shared_commits() -> None:
 def prepared_statements() -> None:
     """The ORM builds each statement anew, and the database parses it anew."""
 
-    def inserts(rows: Sequence[Any]) -> Iterator[prepared.Statement]:
+    def inserts(rows: Any) -> Iterator[prepared.Statement]:
         if rows:
             query, fields = InsertQuery(type(rows[0])), rows[0]._meta.concrete_fields
             query.insert_values([field for field in fields if rows[0].pk is not None or not field.primary_key], rows)
