@@ -29,7 +29,7 @@ def record(request: HttpRequest, certId: str) -> HttpResponse:
         found = find_record(certId)
     except NotFound:
         return render(request, "registry/unknown.html", status=404)
-    context = {
+    context: dict[str, Any] = {
         "id": found.cert_id,
         "kind": display.KINDS[found.document_type],
         "status": found.status(timezone.now()),
