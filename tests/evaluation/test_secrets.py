@@ -27,20 +27,21 @@ def test_no_public_response_holds_a_secret(api, kind):
     both_pools = banks.variants() + banks.variants("secret-0-more")
     pool = [v | {"note": "NOTE-MARK"} | ({} if "options" in v else {"expected": marked}) for v in both_pools]
     load(banks.pack(), banks.public(), banks.pool(pool), publish=True)
+    token = verified_token("operator@example.org")
     if kind == "study":
-        token = verified_token("operator@example.org")
         paper, open_paper = (start_study(api, token, contact="desk@example.org", sealed=True) for _ in range(2))
         result = submit_study(api, paper, "V:Hed", None)
     else:
-        paper, open_paper = api.start(contact="desk@example.org"), api.start()
+        paper, open_paper = api.start(token, contact="desk@example.org"), api.start()
         result = api.submit(paper, same_answers(paper, "V:Hed")).json()
     cert_id = result[kind]["certId"]
     command("retire_items", "secret-001")
 
-    public = {}
+    public, names = {}, {"models": "second-model" if kind == "study" else "demo-model", "operators": "example.org"}
     for route in routes(get_resolver()):
         if not PRIVATE.search(route):
             value = cert_id if re.search("certifications|registry", route) else "eu-ai-act"
+            value = names.get(route.partition("/")[0], value)
             query = {"from": 1, "to": 2} if "consistency" in route else dict.fromkeys(("a", "b", "id"), cert_id)
             response = api.client.get("/" + re.sub("<[^>]+>", value, route), query, follow=True)
             assert response.status_code == 200, route
