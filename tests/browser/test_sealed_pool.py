@@ -29,6 +29,7 @@ def test_sealing_a_pool_then_replacing_and_retiring_a_variant(page, demo):
     page.reload()
     follow("Review and publish")
     see("Another 12 are sealed")
+    page.get_by_role("checkbox").check()  # One fixed answer fits all of these variants.
     press("Publish")
     see("It has 12 variants, which only sealed studies are served")
 
