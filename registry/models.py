@@ -234,7 +234,7 @@ class Record(models.Model):
             models.Index(
                 fields=["label_key", "id", *_CARRIED, "model_key", "operator_key", "names"], name="record_of_label"
             ),
-            models.Index(fields=["operator_key", "id", *_CARRIED, "model_key", "names"], name="record_of_operator"),
+            models.Index(fields=["operator_key", "id", *_CARRIED, "names"], name="record_of_operator"),
             models.Index(fields=["operator_key", "model_key", "id"], name="record_by_pair"),
             models.Index(
                 fields=["series", "id", "owner", "gate_a", "gate_b", "withdrawal"],

@@ -6,18 +6,17 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from aioq.errors import NotFound
 from aioq.formats import records
 from aioq.formats.canonical import Document
 from aioq.scoring.bands import pack_entry
 from aioq.scoring.comparison import gate_margin
 from aioq.scoring.points import SCORER_VERSION
 from aioq_common.paging import Span
-from aioq_common.prepared import Prepared
+from aioq_common.prepared import Parameter, Prepared
 from evaluation.models import ReferenceRevision
 from evaluation.references.revisions import reference_at
-from itembank.banks import load_bank
-from itembank.documents import find_pack
+from itembank.banks import load_bank, pack_key
+from itembank.documents import public_packs
 from itembank.models import Epoch
 from registry.models import Record
 from registry.search import standing
@@ -29,22 +28,22 @@ from registry.views.rows import row_of
 from registry.views.standing import sealed_score, shelf_pages
 
 SHOWN = 12
+_PACK = Prepared(lambda: public_packs().filter(pk=Parameter("id")).values_list("pk", "epoch"))
 _REFERENCE = Prepared(lambda: ReferenceRevision.objects.order_by("-pk").values_list("sha256")[:1])
 
 
 @require_safe
 @compares_two_picks
 def results(request: HttpRequest, id: str) -> HttpResponse:
-    try:
-        pack = find_pack(id)
-    except NotFound as error:
-        raise Http404 from error
-    epoch = load_bank(pack.epoch_id).epoch if pack.epoch_id else None
+    if not (found := _PACK(id=pack_key(id))):
+        raise Http404
+    pack_id, epoch = found[0][0], found[0][1] and load_bank(found[0][1]).epoch
     letter = "A" if request.GET.get("gate", "").upper() == "A" else "B"
     current = epoch and _basis(epoch)
-    basis = current if _has_results(current) else _newest_basis(pack.pk)
-    pages = shelf_pages(request, "result", basis, SHOWN, gate=letter)
-    context: dict[str, Any] = {"pack": pack.pk, "epoch": epoch, "letter": letter, "earlier": basis != current}
+    pages = shelf_pages(request, "result", current, SHOWN, gate=letter)
+    if earlier := not (any(page.rows for page in pages.values()) or _has_results(current)):
+        pages = shelf_pages(request, "result", _newest_basis(pack_id), SHOWN, gate=letter)
+    context: dict[str, Any] = {"pack": pack_id, "epoch": epoch, "letter": letter, "earlier": earlier}
     if shown := [each.record for page in pages.values() for each in page.rows]:
         gate, newest = f"gate{letter}", max(shown, key=lambda record: record.pk).signed
         landmarks, sealed = _landmarks(newest, gate), standing.sealed_studies(shown)

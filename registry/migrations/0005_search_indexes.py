@@ -41,7 +41,6 @@ class Migration(migrations.Migration):
                     "trust_level",
                     "document_type",
                     "domain",
-                    "model_key",
                     "names",
                 ],
                 name="record_of_operator",

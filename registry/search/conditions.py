@@ -90,8 +90,9 @@ class SearchFilters(NamedTuple):
 
     @property
     def replan(self) -> bool:
-        """One pack can have most records and another none, and PostgreSQL must know which this is."""
-        return "pack_id" in self.columns
+        """PostgreSQL must see the values where one pack may have no records, or where it would guess too few."""
+        others = filter(None, (self.document_type, self.status, self.trust_level, self.verified))
+        return "pack_id" in self.columns or bool(self.columns) + len(list(others)) > 1
 
     def entries(self, index: Q) -> Any:
         """The keys in a stretch of one index."""

@@ -90,7 +90,9 @@ def _walk_limit(search: SearchFilters, names: int) -> Prepared:
     """No row unless more names than this hold the word. Else the key that a walk should go as far as, if any."""
     more = IsNull(Subquery(_suffixes().order_by("start").values("name_key")[names:][:1]), False)
     edge = Subquery(search.entries(search.conditions[0])[RECORDS_PER_NAME * names :][:1])
-    return Prepared(lambda: _select(edge).filter(more), replan=search.replan)
+    # One model's or operator's records may be far fewer than the word's, so their first stretch is always walked.
+    always = names == FEW_NAMES and not {"model_key", "operator_key", "domain"}.isdisjoint(search.columns)
+    return Prepared(lambda: _select(edge) if always else _select(edge).filter(more), replan=search.replan)
 
 
 @lru_cache(maxsize=256)

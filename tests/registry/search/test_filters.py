@@ -99,3 +99,5 @@ def test_any_two_words_give_what_a_plain_scan_gives(demo, monkeypatch, few):
     for words in product(("m", "mx", "my", "v", "ox", "both", "x", f"{long}1", f"{long}2", "none"), repeat=2):
         expected = [id_ for id_, each in zip(ids, texts, strict=True) if all(word in " ".join(each) for word in words)]
         assert found(demo, q=" ".join(words), limit=5) == expected[::-1][:5], words
+        of_model = [id_ for id_ in expected if texts[ids.index(id_)][0] == "mx"]
+        assert found(demo, q=" ".join(words), model="mx", limit=5) == of_model[::-1][:5], words
