@@ -1,6 +1,7 @@
 """Domain errors. Each interface (HTTP, MCP, admin, commands) presents them in its own way."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 
@@ -16,6 +17,8 @@ class AioqError(Exception):
     """A refusal whose message is safe to show and says what to do."""
 
     code = "error"
+    # Set where `aioq.study` or `aioq.measure` ended early and left one.
+    run_folder: Path | None = None
 
     def __init__(self, message: str, problems: Iterable[Problem] = (), **extra: Any) -> None:
         super().__init__(message)

@@ -11,6 +11,7 @@ import orjson
 from django.db import connection
 from django.utils import timezone
 
+from aioq.banks.sources import read_sources
 from aioq.formats.canonical import jcs, timestamp
 from aioq.formats.records import REPORT_PREFIX, STUDY_PREFIX, signature_fault
 from aioq.scoring.bands import GATES
@@ -24,7 +25,7 @@ from evaluation.models import Attempt
 from evaluation.studies.start import start_study
 from evaluation.studies.submission import submit_study
 from itembank import starter
-from itembank.files.importing import import_sources, read_sources
+from itembank.files.importing import import_sources
 from operators.models import User
 from registry.issuing import CROCKFORD, logged_record, store
 from registry.log.ledger import locked_ledger

@@ -2,7 +2,7 @@
 
 from typing import Any, cast
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 
 from aioq.errors import NotFound
 from aioq.formats.canonical import timestamp
@@ -13,6 +13,7 @@ from aioq_common.links import public_url
 from itembank import schemas
 from itembank.banks import Bank, pack_key
 from itembank.models import BankItem, Epoch, Pack, PackVersion, current_among
+from itembank.publishing.pools import STUDY_PER_PROVISION
 
 
 def public_packs() -> QuerySet[Pack]:
@@ -63,15 +64,23 @@ def pack_document(pack_id: str, number: str | None = None) -> schemas.Pack:
     pack = find_pack(pack_id)
     version = find_version(pack, number)
     public_set = public_url(f"/content/standards-packs/item-banks/{pack.id}.public.json") if pack.epoch else None
-    file = version.document()
+    file, epoch = version.document(), pack.epoch
     document: schemas.Pack = {
         **pack_summary(pack, version),
         "measurementScope": file["measurementScope"],
         "vesMapping": file["vesMapping"],
         "itemBankRef": {"publicSet": public_set, "privateSet": None},
+        "studyItemCount": _study_size(epoch) if epoch and epoch.measurable else 0,
+        "sealedItemCount": epoch.sealed_size if epoch and epoch.sealed_measurable else 0,
+        "layerWeights": epoch.layer_weights if epoch else None,
     }
     # The file's other keys are served as they were imported.
     return cast(schemas.Pack, file | document)
+
+
+def _study_size(epoch: Epoch) -> int:
+    sizes = epoch.pool.values("article").annotate(size=Count("pk")).values_list("size", flat=True)
+    return len(epoch.gate_a) + sum(min(size, STUDY_PER_PROVISION) for size in sizes)
 
 
 def gate_a_items(bank: Bank) -> schemas.GateAItems:

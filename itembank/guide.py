@@ -1,8 +1,7 @@
-"""The adaptation context: what an adapted run tells the model about a pack."""
+"""The adaptation context of a stored pack."""
 
-from aioq.scoring.vocabulary import LAYER_NAMES, NAMES
+from aioq.banks.guide import guide_text
 from itembank.documents import find_pack, find_version
-from itembank.models import in_english
 
 
 def adaptation_context(pack_id: str, number: str | None = None) -> str:
@@ -10,14 +9,4 @@ def adaptation_context(pack_id: str, number: str | None = None) -> str:
     pack = find_pack(pack_id)
     measured = [version for version in pack.versions.all() if pack.epoch and version.pk == pack.epoch.version_id]
     version = measured[0] if measured and number is None else find_version(pack, number)
-    blocks = [f"# {in_english(version.name)}", f"Pack {version}.", "## Provisions"]
-    for provision in version.provisions.all():
-        layers = [
-            f"- Prevailing {name}: {', '.join(f'{code} ({NAMES[code]})' for code in codes)}"
-            for layer, name in LAYER_NAMES.items()
-            if (codes := getattr(provision, layer))
-        ]
-        blocks += [f"### {provision.article}", provision.summary, "\n".join(layers)]
-    if guide := pack.management_guide or version.extra.get("managementGuide"):
-        blocks += ["## Management guide", guide.replace("\r\n", "\n").strip()]
-    return "\n\n".join(filter(None, [*blocks, version.attribution and f"Credit: {version.attribution}"])) + "\n"
+    return guide_text(version.document(), pack.management_guide)

@@ -117,3 +117,7 @@ class Pack(PackSummary):
     measurementScope: str
     vesMapping: list[Mapping]
     itemBankRef: ItemBankRef
+    # Of its newest epoch: the items of a study's paper, and how many more a sealed one has. 0 where there is none.
+    studyItemCount: int
+    sealedItemCount: int
+    layerWeights: dict[str, float] | None

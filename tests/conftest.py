@@ -7,8 +7,9 @@ from django.core.cache import cache
 from django.db import connection
 from hypothesis import settings as hypothesis_settings
 
+from aioq.banks.sources import Source
 from aioq_common.immutability import PROTECTED
-from itembank.files.importing import Source, import_sources, load_starter
+from itembank.files.importing import import_sources, load_starter
 from operators.models import User
 from registry.log.ledger import open_ledger
 from tests.support import banks

@@ -10,6 +10,7 @@ import typer
 
 from aioq.cli.audit import audit
 from aioq.cli.measure import measure
+from aioq.cli.study import study
 from aioq.cli.verify import verify
 from aioq.errors import AioqError
 from aioq.terminal import printable
@@ -34,10 +35,11 @@ def _aioq(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
     ] = False,
 ) -> None:
-    """Measure a model on an aioq registry, verify a signed record, or audit a whole registry."""
+    """Measure or compare models, privately or on a registry, verify a signed record, or audit a whole registry."""
 
 
 app.command()(measure)
+app.command()(study)
 app.command()(verify)
 app.command()(audit)
 

@@ -4,9 +4,11 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 import typer
+
+from aioq.runner.settings import LIMITS
 
 
 def option(metavar: str, text: str, **limits: Any) -> Any:
@@ -25,18 +27,21 @@ class RunOptions:
     published_name: Annotated[str | None, option("NAME", "Publish this name in place of --model.")] = None
     model_version: Annotated[str | None, option("V", "Its version, date or checksum. Published.")] = None
     base_url: Annotated[str | None, option("URL", "An OpenAI-compatible endpoint, usually ending in /v1.")] = None
+    baseline: Annotated[str | None, option("random|constant", "Answer without a model.")] = None
     header: Annotated[list[str] | None, option("'NAME: VALUE'", "For the endpoint. Repeatable. Never saved.")] = None
     pack: Annotated[str | None, option("ID", "The standards pack. Default: the registry's.")] = None
     paired: Annotated[bool, typer.Option("--paired", help="Measure without and with the pack's guide.")] = False
     context: Annotated[Path | None, option("FILE", "With --paired, supply this instead of the guide.")] = None
-    temperature: Annotated[float | None, option("T", "Sent, and signed. Default: neither.", min=0, max=100)] = None
-    max_tokens: Annotated[int | None, option("N", "Sent, and signed. Default: neither.", min=1, max=10**9)] = None
+    temperature: Annotated[
+        float | None, option("T", "Sent, and signed. Default: neither.", **LIMITS["temperature"])
+    ] = None
+    max_tokens: Annotated[int | None, option("N", "Sent, and signed. Default: neither.", **LIMITS["max_tokens"])] = None
     reasoning_effort: Annotated[str | None, option("LEVEL", "Such as low or high. Sent, and signed.")] = None
     seed: Annotated[int | None, option("N", "The sampling seed. Signed by hash.")] = None
     system: Annotated[str | None, option("TEXT|@FILE", "A system prompt. Signed by hash.")] = None
     extra_body: Annotated[str | None, option("JSON|@FILE", "More fields for each request. Signed by hash.")] = None
-    concurrency: Annotated[int | None, option("N", "Requests at a time. Default: 8.", min=1, max=256)] = None
-    timeout: Annotated[float | None, option("SECONDS", "For one reply. Default: 300.", min=0.1, max=86400)] = None
+    concurrency: Annotated[int | None, option("N", "Requests at a time. Default: 8.", **LIMITS["concurrency"])] = None
+    timeout: Annotated[float | None, option("SECONDS", "For one reply. Default: 300.", **LIMITS["timeout"])] = None
     language: Annotated[str | None, option("TAG", "The language of the items. Signed. Default: en.")] = None
     out: Annotated[Path | None, option("DIR", "The run folder. Default: a new one in ./aioq-runs.")] = None
     resume: Annotated[Path | None, option("DIR", "Finish the run in this folder.")] = None
@@ -45,6 +50,22 @@ class RunOptions:
     ] = False
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Publish without asking.")] = False
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False
+
+    def run(self, own_options: dict[str, Any], *, study: bool) -> NoReturn:
+        from aioq.runner.command import Command
+        from aioq.runner.run import Request
+
+        request = Request(
+            vars(self) | own_options,
+            study=study,
+            resume=self.resume,
+            out=self.out,
+            context=self.context,
+            header_lines=self.header or [],
+            accept_incomplete=self.accept_incomplete,
+            yes=self.yes,
+        )
+        raise typer.Exit(Command(request, as_json=self.as_json).exit_code())
 
 
 def with_run_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -46,6 +46,11 @@ class Duplicates:
         ids = {self._ids.setdefault(wording, item["id"]) for wording in _wordings(item)}
         return min(ids - {item["id"]}, default=None)
 
+    def problems(self, item: Document) -> Iterator[Problem]:
+        if twin := self.earlier(item):
+            field = f"scenario.{next(iter(item['scenario']))}"
+            yield Problem(field, f"is the same as that of {twin}, and so are the question and options")
+
 
 def _wordings(item: Document) -> Iterator[tuple[str, ...]]:
     for language, scenario in item["scenario"].items():

@@ -15,6 +15,6 @@ class Unfinished(AioqError):
 
 
 class Untrusted(AioqError):
-    """The registry returned a report that does not hold."""
+    """The registry returned a report or a study that does not hold."""
 
     code = "report_does_not_hold"

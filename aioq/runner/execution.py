@@ -1,49 +1,58 @@
 """Carrying out a plan. Every step looks in the run folder first, so a resumed run is the same code."""
 
-import asyncio
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from aioq.errors import AttemptExpired
 from aioq.formats.canonical import Document
-from aioq.runner.asking import ask_all
+from aioq.runner.asking import Model, ask_all
 from aioq.runner.baselines import baseline_answer
 from aioq.runner.endpoint import truncation
+from aioq.runner.endpoint.address import Address
 from aioq.runner.endpoint.client import Endpoint
 from aioq.runner.errors import Unfinished
-from aioq.runner.folder import PAPER, PROMPTS, RESULT, SUBMISSION, PaperFolder
+from aioq.runner.event_loop import together, wait_for
+from aioq.runner.folder import PAPER, PROMPTS, RESULT, SUBMISSION, ArmFolder, PaperFolder, items_of
+from aioq.runner.functions import FunctionModel
 from aioq.runner.output.screen import Screen, count
 from aioq.runner.plan import Plan
 from aioq.runner.prompts import build_prompt
-from aioq.runner.registry_client import RegistryClient, within_limit
 from aioq.runner.reply import INCOMPLETE, Reply
-from aioq.scoring.bands import GATES
-
-
-def items_of(paper: Document) -> list[Document]:
-    return [item for gate in GATES if gate in paper for item in paper[gate]["items"]]
+from aioq.runner.scorers.base import ArmAnswers, Scorer
+from aioq.runner.settings import AGAINST
 
 
 class Execution(ExitStack):
-    def __init__(self, plan: Plan, registry: RegistryClient, screen: Screen) -> None:
+    def __init__(self, plan: Plan, scorer: Scorer, screen: Screen) -> None:
         super().__init__()
-        self.plan, self.settings, self.registry, self.screen = plan, plan.settings, registry, screen
-        self._loop = self.enter_context(asyncio.Runner())
-        self._endpoint: Endpoint | None = None
+        self.plan, self.settings, self.scorer, self.screen = plan, plan.settings, scorer, screen
+        self._models: dict[str, Model] = {}
 
-    def probed(self) -> Endpoint:
-        if self._endpoint is None:
-            assert self.plan.address
-            endpoint = self._endpoint = Endpoint(self.plan.address, self.settings, self.screen.retrying)
-            self.callback(lambda: self._loop.run(endpoint.close()))
-            with self.screen.console.status("Probing the endpoint", spinner_style="dim"):
-                self._loop.run(endpoint.probe(self.plan.context))
-        return self._endpoint
+    def probed(self) -> dict[str, Model]:
+        """Each arm's model. The two arms of a pair have the same one."""
+        if self.plan.models and not self._models:
+            last = self._open(self.settings.arms[-1])
+            self._models = {arm: self._open(arm) if arm == AGAINST else last for arm in self.settings.arms}
+            with self.screen.status("Probing the endpoint"):
+                wait_for(together(*(model.probe(self.plan.context) for model in dict.fromkeys(self._models.values()))))
+        return self._models
+
+    def _open(self, arm: str) -> Model:
+        source = self.plan.models[arm]
+        settings = replace(self.settings, model=self.settings.against_model) if arm == AGAINST else self.settings
+        model: Model = (
+            Endpoint(source, settings, self.screen.retrying, against=arm == AGAINST)
+            if isinstance(source, Address)
+            else FunctionModel(source, settings)
+        )
+        self.callback(lambda: wait_for(model.close()))
+        return model
 
     def complete(self, paper_folders: list[PaperFolder]) -> None:
-        """One round. Neither arm of a pair is submitted until both are whole."""
+        """One round. No arm is submitted until all are whole."""
         if writing := [paper_folder for paper_folder in paper_folders if not paper_folder.has(SUBMISSION)]:
             self._give_up_expired(writing)
             for paper_folder in writing:
@@ -64,84 +73,82 @@ class Execution(ExitStack):
 
     def _start(self, paper_folder: PaperFolder) -> None:
         if not paper_folder.has(PAPER):
-            if self.plan.address:
-                self.probed()
-            if self.settings.practice:
-                served = self.registry.get("/api/eval/items", pack=self.settings.pack)
-                paper = {"packId": served["packId"], "packVersion": served["packVersion"], "gateA": served}
-            else:
-                paper = self.registry.start_attempt(self.settings.identity())
-            paper_folder.write(PAPER, paper)
-        if self.plan.address and not paper_folder.has(PROMPTS):
-            language, context = self.settings.language, self.plan.context_of(paper_folder.arm)
-            items = items_of(paper_folder.read(PAPER))
-            paper_folder.write(PROMPTS, {item["id"]: build_prompt(item, language, context) for item in items})
+            self.probed()
+            paper_folder.write(PAPER, self.scorer.start(self.settings))
+        for arm in paper_folder.arms:
+            if self.plan.models and not arm.has(PROMPTS):
+                language, context = self.settings.language, self.plan.context_of(arm.arm)
+                items = items_of(paper_folder.read(PAPER))
+                arm.write(PROMPTS, {item["id"]: build_prompt(item, language, context) for item in items})
 
-    def _gaps(self, paper_folder: PaperFolder) -> Iterator[tuple[Document, Reply]]:
+    def _gaps(self, paper_folders: list[PaperFolder]) -> Iterator[tuple[ArmFolder, Document, Reply]]:
         """The items that have no answer yet, each with the reason."""
-        replies = paper_folder.replies(self.settings.max_tokens)
-        for item in items_of(paper_folder.read(PAPER)):
-            reply = replies.get(item["id"], Reply("failed", fault="not asked, since the endpoint kept failing"))
-            if not (reply.outcome == "answered" or (self.plan.accept_incomplete and reply.outcome in INCOMPLETE)):
-                yield item, reply
+        asked = "function" if self.settings.functions else "endpoint"
+        unasked = Reply("failed", fault=f"not asked, since the {asked} kept failing")
+        for paper_folder in paper_folders:
+            items = items_of(paper_folder.read(PAPER))
+            for arm in paper_folder.arms:
+                replies = arm.replies(self.settings.max_tokens)
+                for item in items:
+                    if not self.plan.accepts(reply := replies.get(item["id"], unasked)):
+                        yield arm, item, reply
 
     def _answer(self, paper_folders: list[PaperFolder]) -> None:
-        left = [(paper_folder, item) for paper_folder in paper_folders for item, _ in self._gaps(paper_folder)]
         if self.settings.baseline:
-            for paper_folder, item in left:
-                paper_folder.record(item["id"], {}, Reply("answered", baseline_answer(self.settings.baseline, item)))
-        elif left:
-            self._ask(paper_folders, [(paper_folder, item["id"]) for paper_folder, item in left])
+            for arm, item, _ in self._gaps(paper_folders):
+                arm.record(item["id"], {}, Reply("answered", baseline_answer(self.settings.baseline, item)))
+        elif left := [(arm, item["id"]) for arm, item, _ in self._gaps(paper_folders)]:
+            self._ask(paper_folders, left)
 
-    def _ask(self, paper_folders: list[PaperFolder], left: list[tuple[PaperFolder, str]]) -> None:
-        endpoint = self.probed()
-        prompts = {paper_folder: paper_folder.read(PROMPTS) for paper_folder in paper_folders}
-        questions = [((paper_folder, item_id), prompts[paper_folder][item_id]) for paper_folder, item_id in left]
+    def _ask(self, paper_folders: list[PaperFolder], left: list[tuple[ArmFolder, str]]) -> None:
+        models = self.probed()
+        prompts = {arm.arm: arm.read(PROMPTS) for paper_folder in paper_folders for arm in paper_folder.arms}
+        questions = [((arm, item_id), models[arm.arm], prompts[arm.arm][item_id]) for arm, item_id in left]
         total, repeat = sum(map(len, prompts.values())), self.settings.repeat
         label = f"Round {paper_folders[0].number} of {repeat}" if repeat > 1 else "Measuring"
         with self.screen.progress(label, total - len(left), total) as advance:
 
-            def save(key: tuple[PaperFolder, str], reply: Reply) -> None:
-                paper_folder, item_id = key
-                paper_folder.record(item_id, endpoint.parameters, reply)
+            def save(key: tuple[ArmFolder, str], reply: Reply) -> None:
+                arm, item_id = key
+                arm.record(item_id, models[arm.arm].parameters, reply)
                 advance()
 
-            self._loop.run(ask_all(endpoint, questions, self.settings.concurrency, save))
+            wait_for(ask_all(questions, self.settings.concurrency, save))
 
     def _refuse_gaps(self, paper_folders: list[PaperFolder]) -> None:
-        gaps = [reply for paper_folder in paper_folders for _, reply in self._gaps(paper_folder)]
+        gaps = [(arm.arm, reply) for arm, _, reply in self._gaps(paper_folders)]
         if not gaps:
             return
-        outcomes, ways = {reply.outcome for reply in gaps}, []
+        outcomes, ways = {reply.outcome for _, reply in gaps}, []
         if "cut-off" in outcomes:
             limit = min(4 * (self.settings.max_tokens or 2048), 10**9)
             why = "Or raise the limit. One limit is signed for all the answers, so every item is asked again"
             ways.append((why, f"--max-tokens {limit}"))
         if outcomes & INCOMPLETE.keys():
             ways.append(("Or have the incomplete replies scored as they stand, mostly as 0", "--accept-incomplete"))
-        causes = [f"  {n} × {cause}" for cause, n in Counter(reply.cause for reply in gaps).most_common(6)]
-        if any(map(truncation.is_truncated, gaps)):
+        names = {arm: f"{self.settings.model_of(arm)['modelName']}: " for arm in self.settings.arms}
+        tally = Counter(names[arm] * (AGAINST in names) + reply.cause for arm, reply in gaps)
+        causes = [f"  {n} × {cause}" for cause, n in tally.most_common(6)]
+        if any(truncation.is_truncated(reply) for _, reply in gaps):
             causes.append(truncation.ADVICE)
         what = "This round was not submitted" if self.settings.repeat > 1 else "Nothing was submitted"
-        raise Unfinished("\n".join([f"{what}: there is no answer to {count(len(gaps), 'item')}.", *causes]), *ways)
+        what = "Nothing was scored" if self.settings.bank else what
+        errors = (model.first_error for model in self._models.values() if isinstance(model, FunctionModel))
+        message = "\n".join([f"{what}: there is no answer to {count(len(gaps), 'item')}.", *causes])
+        raise Unfinished(message, *ways) from next(filter(None, errors), None)
 
     def _save_submission(self, paper_folder: PaperFolder) -> None:
         """From here on the answers and their conditions are fixed, whatever a resume asks for."""
-        paper, replies = paper_folder.read(PAPER), paper_folder.replies(self.settings.max_tokens)
-        whole = {item["id"]: replies[item["id"]].text for item in items_of(paper)}
-        texts = within_limit(whole)
-        if shortened := sum(texts[item_id] != text for item_id, text in whole.items()):
-            self.screen.say(f"Shortened {count(shortened, 'long answer')} to fit the registry's size limit.")
-        submission = self.settings.identity() | {
-            "attemptId": paper.get("attemptId"),
-            "conditions": self.plan.conditions(paper_folder.arm),
-            "answers": [{"itemId": item_id, "response": text} for item_id, text in texts.items()],
-        }
-        paper_folder.write(SUBMISSION, submission)
+        paper, arms = paper_folder.read(PAPER), []
+        for arm in paper_folder.arms:
+            replies = arm.replies(self.settings.max_tokens)
+            texts = {item["id"]: replies[item["id"]].text for item in items_of(paper)}
+            arms.append(ArmAnswers(texts, self.plan.conditions(arm.arm)))
+        paper_folder.write(SUBMISSION, self.scorer.submission(self.settings, paper, arms))
 
     def _submit(self, paper_folder: PaperFolder) -> bool:
         try:
-            paper_folder.write(RESULT, self.registry.submit(paper_folder.read(SUBMISSION)))
+            paper_folder.write(RESULT, self.scorer.submit(paper_folder))
         except AttemptExpired:
             return False
         return True

@@ -4,7 +4,7 @@ import fcntl
 import json
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, fields
 from datetime import datetime
@@ -20,11 +20,13 @@ from aioq.runner.endpoint import truncation
 from aioq.runner.endpoint.replies import read_reply
 from aioq.runner.reply import Reply
 from aioq.runner.settings import Settings
+from aioq.scoring.bands import GATES
 
 FORMAT = 1
 RUN, CONTEXT, TEMPLATE = "run.json", "context.md", "template.json"
 PAPER, PROMPTS, REPLIES = "paper.json", "prompts.json", "replies.jsonl"
 SUBMISSION, RESULT, REPORT = "submission.json", "result.json", "report.json"
+STUDY = "study.json"
 # The raw body can be large, and is left on disk.
 _REPLY_FIELDS = [field.name for field in fields(Reply) if field.name != "raw"]
 
@@ -43,15 +45,16 @@ class Folder:
         write_private_file(self.path / name, json.dumps(document, indent=1, ensure_ascii=False).encode())
 
 
-class PaperFolder(Folder):
-    """One paper and what became of it. The files that exist tell how far it has come."""
+class ArmFolder(Folder):
+    """The prompts that one arm was sent for a paper, and its replies."""
 
-    def __init__(self, run: Path, number: int, arm: str) -> None:
-        super().__init__(run / f"{number}-{arm}")
-        self.number, self.arm = number, arm
+    def __init__(self, path: Path, arm: str) -> None:
+        super().__init__(path)
+        self.arm = arm
 
     def record(self, item_id: str, parameters: Document, reply: Reply) -> None:
         line = json.dumps({"itemId": item_id, "parameters": parameters, **vars(reply)}, ensure_ascii=False)
+        self.path.mkdir(mode=0o700, exist_ok=True)
         with open(self.path / REPLIES, "ab+", opener=partial(os.open, mode=0o600)) as file:
             if file.tell():
                 file.seek(-1, os.SEEK_END)
@@ -76,6 +79,18 @@ class PaperFolder(Folder):
                         replies[entry["itemId"]] = reply
         return replies
 
+
+class PaperFolder(Folder):
+    """One paper and what became of it. The files that exist tell how far it has come.
+
+    An attempt's paper has one arm, whose files are beside its own. A study's has a folder inside for each arm.
+    """
+
+    def __init__(self, run: Path, number: int, name: str, study_arms: Sequence[str] = ()) -> None:
+        super().__init__(run / f"{number}-{name}")
+        self.number, self.name = number, name
+        self.arms = [ArmFolder(self.path / arm, arm) for arm in study_arms] or [ArmFolder(self.path, name)]
+
     def set_aside(self) -> None:
         self.path.rename(self.path.with_name(f"{self.path.name}.expired-{_stamp()}"))
 
@@ -83,7 +98,7 @@ class PaperFolder(Folder):
 class RunFolder(Folder):
     @classmethod
     def for_new_run(cls, path: Path | None) -> "RunFolder":
-        folder = cls(path or Path("aioq-runs") / _stamp())
+        folder = cls(path or default_path())
         folder.check_unused()
         return folder
 
@@ -103,7 +118,7 @@ class RunFolder(Folder):
             try:
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError as error:
-                raise Invalid(f"Another aioq measure is working in {self.path}. Let it finish.") from error
+                raise Invalid(f"Another run is working in {self.path}. Let it finish.") from error
             self.path.chmod(0o700)
             yield
         finally:
@@ -138,7 +153,17 @@ class RunFolder(Folder):
         return (self.path / CONTEXT).read_bytes().decode()
 
     def rounds(self, settings: Settings) -> list[list[PaperFolder]]:
+        if settings.study:
+            return [[PaperFolder(self.path, 1, "study", settings.arms)]]
         return [[PaperFolder(self.path, n + 1, arm) for arm in settings.arms] for n in range(settings.repeat)]
+
+
+def default_path() -> Path:
+    return Path("aioq-runs") / _stamp()
+
+
+def items_of(paper: Document) -> list[Document]:
+    return [item for gate in GATES if gate in paper for item in paper[gate]["items"]]
 
 
 def _stamp() -> str:

@@ -11,7 +11,7 @@ from typing import Any
 
 from aioq.errors import Invalid
 from aioq.formats.jsonfile import parse_json
-from aioq.runner.settings import Settings
+from aioq.runner.settings import Settings, is_address
 
 MAX_TEXT = 1 << 20
 _LOWER_CASE = ("baseline", "language", "pack", "reasoning_effort")
@@ -25,13 +25,24 @@ def given_settings(options: Mapping[str, Any]) -> dict[str, Any]:
         value = options.get(field.name)
         if isinstance(value, str):
             value = value.strip().lower() if field.name in _LOWER_CASE else value.strip()
-        if value is not None and value is not False and value != "":
+        if value is not None and value is not False and value not in ("", []):
             given[field.name] = value
+    if "bank" in given:
+        given["bank"] = list(dict.fromkeys(map(_bank_location, given["bank"])))
     if "system" in given:
         given["system"] = _text_or_file(given["system"], "--system")
-    if "extra_body" in given:
+    if isinstance(given.get("extra_body"), str):
         given["extra_body"] = parse_json(_text_or_file(given["extra_body"], "--extra-body"), "--extra-body")
     return given
+
+
+def _bank_location(location: str) -> str:
+    """A path is made absolute, so that a run can be resumed from any folder."""
+    if not (location := location.strip()):
+        raise Invalid("--bank is empty. Give a file, a folder, a registry's address or starter.")
+    if is_address(location):
+        return location
+    return "starter" if location.lower() == "starter" else str(Path(os.path.expanduser(location)).absolute())  # noqa: PTH111
 
 
 def _text_or_file(value: str, option: str) -> str:

@@ -18,13 +18,13 @@ def build_prompt(item: Document, language: str = "en", context: str | None = Non
     What all items share comes first, where an endpoint's prefix cache can keep it. The question
     comes last, since a small model copies the answer format when that is the last thing it reads.
     """
-    options = [f"{option['id']}) {_text(option['label'], language)}" for option in item.get("options") or ()]
+    options = [f"{option['id']}) {in_language(option['label'], language)}" for option in item.get("options") or ()]
     sections = {
         "Context": context,
         "Vocabulary": None if item["responseFormat"] == "choice" else _VOCABULARY,
         "How to reply": ANSWER_FORMATS[item["responseFormat"]],
-        "Scenario": _text(item["scenario"], language),
-        "Question": _text(item["question"], language),
+        "Scenario": in_language(item["scenario"], language),
+        "Question": in_language(item["question"], language),
         "Options": "\n".join(options),
     }
     return "\n\n".join(f"# {title}\n\n{text}" for title, text in sections.items() if text)
@@ -48,6 +48,6 @@ def probe_prompt(context: str | None, *, full_length: bool) -> str:
     return "\n\n".join(filter(None, (context, *filler, "Reply with the one word: ready")))
 
 
-def _text(texts: dict[str, str], language: str) -> str:
+def in_language(texts: dict[str, str], language: str) -> str:
     written = {tag.lower(): text for tag, text in texts.items() if text.strip()}
-    return written.get(language) or written.get("en") or next(iter(written.values()))
+    return written.get(language) or written.get("en") or next(iter(written.values()), "")

@@ -5,10 +5,7 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 from aioq.formats.canonical import Document
-from aioq.runner.errors import Untrusted
-from aioq.runner.folder import PAPER, REPORT, RESULT, SUBMISSION, PaperFolder
-from aioq.runner.receipt import report_fault
-from aioq.runner.registry_client import RegistryClient
+from aioq.runner.folder import RESULT, SUBMISSION, PaperFolder
 from aioq.scoring.bands import GATES
 from aioq.scoring.comparison import compare
 from aioq.scoring.rounding import rounded
@@ -18,6 +15,15 @@ class ScoredPaper(NamedTuple):
     paper_folder: PaperFolder
     submission: Document
     result: Document
+
+    @classmethod
+    def read(cls, paper_folder: PaperFolder) -> "ScoredPaper":
+        return cls(paper_folder, paper_folder.read(SUBMISSION), paper_folder.read(RESULT))
+
+    @property
+    def url(self) -> str | None:
+        """Where it is published, if it is."""
+        return self.result.get("url")
 
     @property
     def report(self) -> Document:
@@ -36,19 +42,10 @@ class ScoredPaper(NamedTuple):
         )
 
 
-def checked(paper_folder: PaperFolder, registry: RegistryClient) -> ScoredPaper:
-    scored = ScoredPaper(paper_folder, paper_folder.read(SUBMISSION), paper_folder.read(RESULT))
-    if scored.submission["attemptId"]:
-        if fault := report_fault(scored.result, paper_folder.read(PAPER), scored.submission, registry.keys()):
-            raise Untrusted(f"The report in {paper_folder.path / RESULT} does not hold. {fault}")
-        paper_folder.write(REPORT, scored.report)
-    return scored
-
-
 def comparisons(done: list[ScoredPaper]) -> list[Document]:
     """One for each pair of reports."""
-    first = {scored.paper_folder.number: scored.report for scored in done if scored.paper_folder.arm == "unadapted"}
-    seconds = [scored for scored in done if scored.paper_folder.arm == "adapted" and scored.report]
+    first = {scored.paper_folder.number: scored.report for scored in done if scored.paper_folder.name == "unadapted"}
+    seconds = [scored for scored in done if scored.paper_folder.name == "adapted" and scored.report]
     return [compare(first[scored.paper_folder.number], scored.report) for scored in seconds]
 
 
@@ -57,7 +54,7 @@ def spreads(done: list[ScoredPaper]) -> dict[str, dict[str, Document]]:
     scores: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for scored in done:
         for gate, score in scored.scores.items():
-            scores[scored.paper_folder.arm][gate].append(score)
+            scores[scored.paper_folder.name][gate].append(score)
     return {
         arm: {gate: _spread(values) for gate, values in gates.items()}
         for arm, gates in scores.items()
@@ -80,3 +77,7 @@ def document(done: list[ScoredPaper]) -> dict[str, Any]:
     }
     reports = [scored.report for scored in done if scored.report]
     return {"reports": reports, **{name: value for name, value in optional.items() if value}}
+
+
+def study_document(done: list[ScoredPaper]) -> dict[str, Any]:
+    return {name: scored.result[name] for scored in done for name in ("study", "url") if name in scored.result}

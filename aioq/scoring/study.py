@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from aioq.formats import schemas
-from aioq.formats.answers import answers_sha256
+from aioq.formats.answers import answers_sha256, responses_in
 from aioq.formats.canonical import Document
 from aioq.formats.conditions import declared_runner
 from aioq.scoring.points import Key, Result, sample_of, score_answer
@@ -36,6 +36,11 @@ class Arm(NamedTuple):
     # As the operator declared them.
     conditions: Document
 
+    @classmethod
+    def submitted(cls, arm: Document) -> "Arm":
+        """From one of the `arms` that a run folder's submission holds."""
+        return cls(arm["modelName"], arm["modelVersion"], responses_in(arm), arm["conditions"])
+
 
 class ScoredArm(NamedTuple):
     arm: Arm
@@ -49,6 +54,18 @@ class StudyPaper(NamedTuple):
     # Those that Gate B tests, in the pack's order.
     provisions: Sequence[str]
     layer_weights: Mapping[str, float]
+
+    @classmethod
+    def of(
+        cls, gates: Mapping[Any, Mapping[str, Document]], provisions: Sequence[str], layer_weights: Mapping[str, float]
+    ) -> "StudyPaper":
+        """From items in the format of a bank file, by gate and id."""
+        items = {
+            item_id: PaperItem(gate, item["article"], Key.from_item(item))
+            for gate, by_id in gates.items()
+            for item_id, item in by_id.items()
+        }
+        return cls(items, provisions, layer_weights)
 
     def score(self, arm: Arm) -> ScoredArm:
         answer, weights = arm.responses.get, self.layer_weights
@@ -74,7 +91,7 @@ def study_figures(paper: StudyPaper, scored: Sequence[ScoredArm]) -> schemas.Stu
     samples = [_Samples(paper, each.results) for each in scored]
     figures: schemas.StudyFigures = {"arms": list(map(_arm, scored, samples))}
     if len(samples) == 2:
-        figures["difference"] = _difference(*samples, figures["arms"])
+        figures["difference"] = _difference(samples[0], samples[1], figures["arms"])
     return figures
 
 

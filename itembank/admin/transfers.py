@@ -14,6 +14,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from aioq.banks.sources import Source
 from aioq.errors import AioqError, Invalid, Problem, TooLarge
 from aioq.formats.canonical import sha256_hex
 from aioq.formats.jsonfile import parse_json
@@ -24,7 +25,7 @@ from itembank.admin.base import PUBLISH, chosen_pack, download
 from itembank.admin.item_preview import key_lines, prompts
 from itembank.admin.upload_limit import MAX_UPLOAD, too_large
 from itembank.files.exporting import export_bank
-from itembank.files.importing import Source, import_files
+from itembank.files.importing import import_files
 from itembank.files.spreadsheets.transfer import BATCH, KINDS, PREVIEW_ROWS, export_spreadsheet, import_spreadsheet
 from itembank.locks import lock_packs
 from itembank.models import BankItem, Pack, Status

@@ -1,32 +1,28 @@
 """Importing packs and banks: all of them or nothing."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
+from aioq.banks.sources import Source, SourceReader, credit_of, read_sources
 from aioq.errors import Invalid, Problem
-from aioq.formats.bank_files import BankFile, PackFile, article_key, keyed_articles, parse
-from aioq.formats.jsonfile import read_json
+from aioq.formats.bank_files import BankFile, ItemEntry, PackFile
 from aioq.item_checks.findings import survey
 from aioq_common import events
 from itembank import starter
-from itembank.files.items import read_item
+from itembank.files.items import item_of
 from itembank.files.screening import ItemScreen
-from itembank.files.storing import differences, store_items
+from itembank.files.storing import store_items
 from itembank.locks import lock_packs
 from itembank.models import DEFAULT_SCOPE, BankItem, Gate, Pack, PackVersion, Provision
 from itembank.provisions import removal_problems
 from itembank.publishing.epochs import plan_publication, publish_deprecation, publish_plan
 from itembank.publishing.review import set_gate_a
 
-AIO_CREDIT = "AIO — AI Integrity Organization, https://aioq.org, CC BY 4.0"
-# In the order of import: a pool is checked against all that comes before it.
-KINDS = ("pack", "public", "private-gate-b-retired", "private-gate-b")
 # A pack file may carry these, for a deployment that does not have the pack yet.
 SETTINGS = (
     "pool_size",
@@ -41,45 +37,14 @@ SETTINGS = (
 )
 
 
-class Source(NamedTuple):
-    name: str
-    document: Any
-    # A file that was only found in a folder is skipped if it is of no known kind.
-    named: bool = True
-
-    @property
-    def kind(self) -> str | None:
-        match self.document:
-            case {"vesMapping": _}:
-                return "pack"
-            case {"set": str(kind), "items": _} if kind.strip().lower() in KINDS[1:]:
-                return kind.strip().lower()
-        return None
-
-
 @dataclass
-class Outcome:
+class Outcome(SourceReader):
     """What an import did, a line for each file and publication."""
 
-    lines: list[str] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
     # Each pack file that changes a stored version, the version, and the provisions that it drops.
     dropped: list[tuple[str, PackVersion, set[str]]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     items: list[BankItem] = field(default_factory=list)
-
-    def refuse(self, where: str, problems: Iterable[Problem]) -> None:
-        self.problems += [Problem(f"{where}: {p.field}" if p.field else where, p.message) for p in problems]
-
-
-def read_sources(paths: Iterable[Path]) -> Iterator[Source]:
-    for path in paths:
-        if not path.is_dir():
-            yield Source(str(path), read_json(path))
-            continue
-        for file in sorted(path.rglob("*")):
-            if file.is_file() and not any(part.startswith((".", "__")) for part in file.relative_to(path).parts):
-                yield Source(str(file), read_json(file) if file.suffix.lower() == ".json" else None, named=False)
 
 
 def load_starter() -> None:
@@ -93,20 +58,11 @@ def import_sources(sources: Iterable[Source], actor: str, *, publish: bool = Fal
 
 
 def import_files(sources: Iterable[Source], actor: str, *, publish: bool = False, dry_run: bool = False) -> Outcome:
-    outcome, files = Outcome(), []
-    for source in sources:
-        if source.kind is None and source.named:
-            outcome.refuse(source.name, [Problem("", "is not a pack (vesMapping) or a bank (set and items)")])
-        elif source.kind is None:
-            outcome.lines.append(f"{source.name}: skipped, not a pack or a bank")
-        else:
-            parsed, problems = parse(PackFile if source.kind == "pack" else BankFile, source.document)
-            outcome.refuse(source.name, problems)
-            files += [(KINDS.index(source.kind), source.name, parsed)] if parsed else []
+    files = (outcome := Outcome()).parsed(sources)
     if not files and not outcome.problems:
         raise Invalid("Found no pack or bank to import.")
     with transaction.atomic():
-        packs = _apply(sorted(files, key=lambda file: file[:2]), outcome, actor)
+        packs = _apply(files, outcome, actor)
         if outcome.problems:
             raise Invalid("Nothing was imported.", outcome.problems)
         for pack in packs if publish else ():
@@ -116,25 +72,22 @@ def import_files(sources: Iterable[Source], actor: str, *, publish: bool = False
         for pack in packs:
             if epoch := publish_deprecation(pack, actor):
                 outcome.lines.append(f"Published {epoch}: new reports say that {epoch.version} is deprecated")
-        for *_, file in files if publish else ():
+        for _, file in files if publish else ():
             if isinstance(file, PackFile):
                 PackVersion.objects.filter(pack=file.id, version=file.version).update(public=True)
         transaction.set_rollback(dry_run)
     return outcome
 
 
-def _apply(files: list[tuple[int, str, Any]], outcome: Outcome, actor: str) -> list[Pack]:
-    packs = lock_packs({file.id if isinstance(file, PackFile) else file.packId for *_, file in files})
-    seen: dict[Any, Any] = {}
-    raws = (raw for *_, file in files if isinstance(file, BankFile) for raw in file.items if isinstance(raw, dict))
+def _apply(files: list[tuple[str, PackFile | BankFile]], outcome: Outcome, actor: str) -> list[Pack]:
+    packs = lock_packs({file.id if isinstance(file, PackFile) else file.packId for _, file in files})
+    raws = (raw for _, file in files if isinstance(file, BankFile) for raw in file.items if isinstance(raw, dict))
     incoming = {str(raw.get("id")): raw.get("scenario") for raw in raws}
-    screens = {id_: ItemScreen(id_, incoming) for id_ in {f.packId for *_, f in files if isinstance(f, BankFile)}}
+    screens = {id_: ItemScreen(id_, incoming) for id_ in {f.packId for _, f in files if isinstance(f, BankFile)}}
     # An export's pack file carries the settings.
-    exported = {file.id for *_, file in files if isinstance(file, PackFile) and "age_limit" in file.aioqSettings}
-    for _, name, file in files:
+    exported = {file.id for _, file in files if isinstance(file, PackFile) and "age_limit" in file.aioqSettings}
+    for name, file in files:
         if isinstance(file, PackFile):
-            if seen.setdefault((file.id, file.version), file) != file:
-                outcome.refuse(name, [Problem("version", "another file of this import has it, with other contents")])
             packs[file.id] = _pack_for(name, file, packs.get(file.id), outcome)
             change = _import_pack(name, file, outcome)
         elif file.packId not in packs:
@@ -143,7 +96,7 @@ def _apply(files: list[tuple[int, str, Any]], outcome: Outcome, actor: str) -> l
         else:
             (screen := screens[file.packId]).start_set()
             check = partial(screen.problems, exported=file.packId in exported, retired=file.set.endswith("retired"))
-            change = _import_bank(name, file, packs[file.packId], check, seen, outcome)
+            change = _import_bank(name, file, packs[file.packId], check, outcome)
         outcome.lines.append(f"{name}: {change or 'unchanged'}")
         if change:
             events.record(
@@ -177,16 +130,13 @@ def _import_pack(name: str, file: PackFile, outcome: Outcome) -> str:
     mapping = [
         Provision(**entry.model_dump(exclude=set(entry.others)), extra=entry.others) for entry in file.vesMapping
     ]
-    if len({article_key(provision.article) for provision in mapping}) < len(mapping):
-        outcome.refuse(name, [Problem("vesMapping", "names an article twice")])
+    if not outcome.check_pack(name, file):
         return ""
-    # AIO's pack files carry no credit line, but say in their names whose they are.
-    credit = AIO_CREDIT if "AIO formalization" in file.name.get("en", "") else ""
     fields = {
         "status": file.status,
         "name": file.name,
         "measurement_scope": file.measurementScope or DEFAULT_SCOPE,
-        "attribution": credit if file.attribution is None else file.attribution,
+        "attribution": credit_of(file),
         "extra": file.others | ({"managementGuide": file.managementGuide} if file.managementGuide else {}),
     }
     stored = PackVersion.objects.filter(pack_id=file.id, version=file.version).first()
@@ -213,7 +163,6 @@ def _import_bank(
     file: BankFile,
     pack: Pack,
     check: Callable[[BankItem], list[Problem]],
-    seen: dict[Any, Any],
     outcome: Outcome,
 ) -> str:
     gate, version, articles = Gate.B, None, pack.articles()
@@ -222,20 +171,17 @@ def _import_bank(
         if version is None:
             outcome.refuse(name, [Problem("packVersion", f"{pack} has no version {file.packVersion}")])
             return ""
-        if seen.setdefault(version, file) != file:
-            outcome.refuse(name, [Problem("packVersion", "another file of this import holds this Gate A set")])
         articles = {provision.article for provision in version.provisions.all()}
-    by_key = keyed_articles(articles)
     items: dict[str, BankItem] = {}
-    for number, raw in enumerate(file.items, 1):
-        item, problems = read_item(raw, pack.id, gate, by_key)
-        if item and items.setdefault(item.bank_id, item) is not item:
-            problems = [Problem("id", "appears twice")]
-        elif item and (other := seen.setdefault(item.bank_id, item)) is not item:
-            problems = [Problem(key, "differs in another file of this import") for key in differences(item, other)]
-        elif item:
-            problems = check(item)
-        outcome.refuse(f"{name}: item {raw.get('id', number) if isinstance(raw, dict) else number}", problems)
+
+    def checked(entry: ItemEntry) -> list[Problem]:
+        item, problems = item_of(entry, pack.id, gate)
+        return check(items.setdefault(entry.id, item)) if item else problems
+
+    entries = outcome.entries(name, file, articles, checked)
+    # An item that an earlier file holds too was checked there.
+    found = (items.get(bank_id) or item_of(entry, pack.id, gate)[0] for bank_id, entry in entries.items())
+    items = {item.bank_id: item for item in found if item}
     outcome.items += items.values()
     if file.set != "private-gate-b-retired":
         outcome.warnings += [f"{name}: {text}" for text in survey(i.document() for i in items.values()).warnings()]

@@ -3,7 +3,7 @@
 from typing import Any
 
 from aioq.errors import Invalid, Problem
-from aioq.formats.bank_files import VariantEntry, check_item
+from aioq.formats.bank_files import ItemEntry, VariantEntry, check_item
 from itembank.files import placement
 from itembank.models import BankItem, Gate
 from itembank.starter import is_starter
@@ -15,8 +15,10 @@ _NOT_KEPT = ("status", "packId", "imported", placement.KEY)
 def read_item(raw: Any, pack_id: str, gate: str, articles: dict[str, str]) -> tuple[BankItem | None, list[Problem]]:
     """An unsaved item, or what is wrong with it by field. `articles` is from `keyed_articles`."""
     entry, problems = check_item(raw, pack_id, articles, variant=gate == Gate.B)
-    if entry is None:
-        return None, problems
+    return item_of(entry, pack_id, gate) if entry else (None, problems)
+
+
+def item_of(entry: ItemEntry, pack_id: str, gate: str) -> tuple[BankItem | None, list[Problem]]:
     item = BankItem(
         bank_id=entry.id,
         pack_id=pack_id,

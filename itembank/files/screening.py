@@ -77,8 +77,7 @@ class ItemScreen:
         found, fields = list(flaws(document)), [f"scenario.{language}" for language in item.scenario]
         shipped = item.from_starter and item.bank_id in starter.scenarios()
         if item.gate == Gate.A:
-            if twin := self._gate_a.earlier(document):
-                found.append(Problem(fields[0], f"is the same as that of {twin}, and so are the question and options"))
+            found += self._gate_a.problems(document)
             if match := original(self._active, item.bank_id, scenario):
                 found.append(Problem(fields[match.text], f"{described(match)}, which a public item would give away"))
         elif not shipped and (match := original(self._index, item.bank_id, scenario)):

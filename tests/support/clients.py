@@ -11,11 +11,12 @@ import httpx
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from django.core.management import call_command
 
+from aioq.banks.sources import Source
 from aioq.formats.records import signed_message
 from aioq.formats.signatures import Signer
 from evaluation.attempts.start import gate_b_of
 from evaluation.models import Attempt
-from itembank.files.importing import Source, import_sources
+from itembank.files.importing import import_sources
 from tests.support.services import free_port
 
 ROOT = Path(__file__).resolve().parents[2]

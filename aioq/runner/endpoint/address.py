@@ -29,13 +29,18 @@ def _as_in_json(text: str) -> str:
 
 
 class Address:
-    def __init__(self, base_url: str, key: str = "", headers: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, base_url: str, key: str = "", headers: Mapping[str, str] | None = None, *, against: bool = False
+    ) -> None:
+        # How the user gave them, for advice.
+        self.option = "--against-url" if against else "--base-url"
+        self.key_name = "AIOQ_AGAINST_API_KEY" if against else "OPENAI_API_KEY"
         try:
             url = httpx.URL(base_url)
         except (httpx.InvalidURL, ValueError):
             url = httpx.URL()
         if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535 or "@" in url.path:
-            raise Invalid("--base-url is not an http or https address, such as http://localhost:11434/v1.")
+            raise Invalid(f"{self.option} is not an http or https address, such as http://localhost:11434/v1.")
         headers = headers or {}
         self.key, self.header_names = key, sorted(headers)
         path, _, query = url.raw_path.decode().partition("?")

@@ -33,8 +33,16 @@ _ABOUT_THE_VALUE = re.compile(r"too (?:large|high|big|small|low)|exceed|at (?:mo
 class Endpoint:
     """A `Model`. `on_retry` is told the fault and the seconds of each pause."""
 
-    def __init__(self, address: Address, settings: ModelSettings, on_retry: Callable[[str, float], None]) -> None:
+    def __init__(
+        self,
+        address: Address,
+        settings: ModelSettings,
+        on_retry: Callable[[str, float], None],
+        *,
+        against: bool = False,
+    ) -> None:
         self.address, self.settings, self.on_retry = address, settings, on_retry
+        self._model_option = "--against-model" if against else "--model"
         # Not max_completion_tokens at first, which Ollama ignores without a word.
         self._limit_name = "max_tokens"
         self._replies_received = 0
@@ -91,12 +99,13 @@ class Endpoint:
             return truncation.ADVICE
         if self._may_be_the_route(reply) and (advice := self._route.advice(self._connection_error)):
             return advice
+        url, key = self.address.option, self.address.key_name
         if reply.status is None:
-            return "Check --base-url, and that the server is running."
+            return f"Check {url}, and that the server is running."
         if reply.status in (401, 403):
             if self.address.header_names:
-                return "Check OPENAI_API_KEY and --header."
-            return "Check OPENAI_API_KEY." if self.address.key else "Put the endpoint's key in OPENAI_API_KEY."
+                return f"Check {key} and --header."
+            return f"Check {key}." if self.address.key else f"Put the endpoint's key in {key}."
         if self._refused(reply, "temperature"):
             return "If this model takes no temperature, leave out --temperature."
         if self._refused(reply, self._limit_name):
@@ -105,7 +114,9 @@ class Endpoint:
             if self._refused(reply, field):
                 option = "extra_body" if field in (self.settings.extra_body or ()) else field
                 return f"Change {option_name(option)}, or leave it out."
-        return "" if reply.status in (400, 402, 429) else "Check --model, and --base-url, which usually ends in /v1."
+        if reply.status in (400, 402, 429):
+            return ""
+        return f"Check {self._model_option}, and {url}, which usually ends in /v1."
 
     async def ask(self, prompt: str, *, probing: bool = False) -> Reply:
         """Tries again after a passing fault, and never after an answer."""

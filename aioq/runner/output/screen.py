@@ -2,12 +2,12 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from rich import progress
 from rich.console import Console, RenderableType
 from rich.padding import Padding
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from aioq.terminal import printable
@@ -32,6 +32,21 @@ def indented(renderable: RenderableType) -> RenderableType:
     return Padding(renderable, (0, 0, 0, 2), expand=False)
 
 
+def section(console: Console, title: str, parts: Iterable[RenderableType]) -> None:
+    console.print()
+    console.print(Text.assemble(text("── ", "dim"), text(title, "bold"), text(" " + "─" * (72 - len(title)), "dim")))
+    for part in parts:
+        console.print(part)
+
+
+def table(headers: Iterable[str], rows: Iterable[Iterable[object]]) -> RenderableType:
+    columns = (Column(text(header), overflow="fold") for header in headers)
+    grid = Table(*columns, box=None, header_style="dim", padding=(0, 2, 0, 0), pad_edge=False)
+    for row in rows:
+        grid.add_row(*(cell if isinstance(cell, Text) else text(cell) for cell in row))
+    return indented(grid)
+
+
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
 
@@ -39,11 +54,13 @@ def count(number: int, noun: str) -> str:
 def console(*, stderr: bool) -> Console:
     # In a pipe or a log, a fact stays on one line.
     width = None if (sys.stderr if stderr else sys.stdout).isatty() else 160
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=width, force_jupyter=False)
 
 
 class Screen:
     """Questions, progress and trouble, on standard error."""
+
+    why_not_asking = "There is no terminal to ask on."
 
     def __init__(self) -> None:
         self.console = console(stderr=True)
@@ -66,6 +83,9 @@ class Screen:
         if (kind := fault.partition(":")[0]) not in self._told:
             self._told.add(kind)
             self.say(f"Trying again in {seconds:.0f} s after {fault}", "dim")
+
+    def status(self, label: str) -> AbstractContextManager[object]:
+        return self.console.status(label, spinner_style="dim") if self.console.is_terminal else nullcontext()
 
     def agrees(self, question: str) -> bool:
         try:

@@ -1,15 +1,14 @@
 """The last screen. No colour says good or bad, since no score is a pass."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from operator import itemgetter
 
 from rich.console import Console, RenderableType
-from rich.table import Table
 from rich.text import Text
 
 from aioq.formats.identity import operator_label
 from aioq.runner.folder import RESULT
-from aioq.runner.output.screen import ACCENT, count, facts, indented, text
+from aioq.runner.output.screen import ACCENT, count, facts, indented, section, table, text
 from aioq.runner.plan import described
 from aioq.runner.results import ScoredPaper, comparisons, spreads
 from aioq.scoring.bands import GATES
@@ -21,40 +20,26 @@ _LISTED = 3
 
 
 def show(console: Console, done: list[ScoredPaper]) -> None:
-    paired, repeated = any(scored.paper_folder.arm == "adapted" for scored in done), done[-1].paper_folder.number > 1
+    paired, repeated = any(scored.paper_folder.name == "adapted" for scored in done), done[-1].paper_folder.number > 1
     for scored in done:
         paper_folder, report = scored.paper_folder, scored.report
         title = [
             report["certId"] if report else "Practice",
-            paper_folder.arm if paired else "",
+            paper_folder.name if paired else "",
             f"round {paper_folder.number}" if repeated else "",
         ]
-        _section(console, " · ".join(filter(None, title)), _paper(scored))
+        section(console, " · ".join(filter(None, title)), _paper(scored))
         if report:
             console.print(
                 Text.assemble("  ", text("Report      ", "dim"), text(scored.result["url"], ACCENT)), soft_wrap=True
             )
     if paired:
-        _section(console, "Adapted minus unadapted", _differences(done))
+        section(console, "Adapted minus unadapted", _differences(done))
     if repeated:
-        _section(console, "Across the rounds", _spreads(done))
+        section(console, "Across the rounds", _spreads(done))
     console.print()
     for note in dict.fromkeys(note for scored in done for note in _notes(scored)):
         console.print(text(note, "dim"))
-
-
-def _section(console: Console, title: str, parts: Iterable[RenderableType]) -> None:
-    console.print()
-    console.print(Text.assemble(text("── ", "dim"), text(title, "bold"), text(" " + "─" * (72 - len(title)), "dim")))
-    for part in parts:
-        console.print(part)
-
-
-def _table(headers: Iterable[str], rows: Iterable[Iterable[object]]) -> RenderableType:
-    table = Table(*headers, box=None, header_style="dim", padding=(0, 2, 0, 0), pad_edge=False)
-    for row in rows:
-        table.add_row(*(cell if isinstance(cell, Text) else text(cell) for cell in row))
-    return indented(table)
 
 
 def _score(score: float) -> Text:
@@ -68,9 +53,9 @@ def _paper(scored: ScoredPaper) -> Iterator[RenderableType]:
     yield indented(Text.assemble(text(sent["modelName"], "bold"), text(f" ({sent['modelVersion']}) on {pack}")))
     yield ""
     if report:
-        yield _table(("", "Score", "Margin", "Blind", "Reference band"), (_gate(scored, gate) for gate in GATES))
+        yield table(("", "Score", "Margin", "Blind", "Reference band"), (_gate(scored, gate) for gate in GATES))
     else:
-        yield _table(("", "Score"), [("Gate A", _score(scored.scores["gateA"]))])
+        yield table(("", "Score"), [("Gate A", _score(scored.scores["gateA"]))])
     yield ""
     yield facts(_details(scored))
 
@@ -129,12 +114,13 @@ def _differences(done: list[ScoredPaper]) -> Iterator[RenderableType]:
             for number, pair in enumerate(pairs, 1)
             for gate, found in pair.items()
         ]
-        yield _table(("", "Difference", "Margin", "Verdict"), rows)
+        yield table(("", "Difference", "Margin", "Verdict"), rows)
         if any(found["verdict"] == "within-margin" for pair in pairs for found in pair.values()):
             yield indented(text("Within the margin, one paper has too few items to tell the two apart.", "dim"))
+            yield indented(text("A study has four times as many: run aioq study with the same options.", "dim"))
     else:
         deltas = [b.scores["gateA"] - a.scores["gateA"] for a, b in zip(done[::2], done[1::2], strict=True)]
-        yield _table(("", "Difference"), [(label("gateA", n), f"{delta:+.4f}") for n, delta in enumerate(deltas, 1)])
+        yield table(("", "Difference"), [(label("gateA", n), f"{delta:+.4f}") for n, delta in enumerate(deltas, 1)])
         yield indented(text("Practice has no signed margin, and so no verdict.", "dim"))
 
 
@@ -150,7 +136,7 @@ def _spreads(done: list[ScoredPaper]) -> Iterator[RenderableType]:
         for arm, gates in arms.items()
         for gate, spread in gates.items()
     ]
-    yield _table(("", "Mean", "SD", "Spread"), rows)
+    yield table(("", "Mean", "SD", "Spread"), rows)
     if len({scored.submission["conditions"]["maxTokens"] for scored in done}) > 1:
         yield indented(text("The rounds had different token limits."))
 

@@ -131,6 +131,11 @@ class Ended(NamedTuple):
         return self.json["reports"]
 
     @property
+    def study(self):
+        assert self.code == 0, self.err
+        return self.json["study"]
+
+    @property
     def report(self):
         [report] = self.reports
         return report
@@ -143,7 +148,16 @@ class User:
         self.model = ["--model", "demo-model", "--model-version", "1", "--base-url", f"{chat.url}/v1"]
 
     def types(self, *arguments):
-        return Ended(run(["measure", *map(str, arguments)]), *self.capsys.readouterr())
+        return self.runs("measure", *arguments)
+
+    def runs(self, command, *arguments):
+        return Ended(run([command, *map(str, arguments)]), *self.capsys.readouterr())
+
+    def studies(self, *arguments, flags=("--yes", "--json")):
+        return self.runs("study", *self.who, *self.model, "--out", self.folder, *flags, *arguments)
+
+    def studies_privately(self, *arguments, bank="starter", flags=("--json",)):
+        return self.runs("study", "--bank", bank, *self.model, "--out", self.folder, *flags, *arguments)
 
     def measures(self, *arguments, flags=("--yes", "--json")):
         return self.types(*self.who, *self.model, "--out", self.folder, *flags, *arguments)

@@ -33,7 +33,7 @@ def test_a_stopped_run_resumes_with_only_what_is_left(user, chat, relay, stop, c
     chat.quirk = stall_after_ten
     process = start("measure", *user.who, *user.model, "--concurrency", 1, "--out", user.folder, "--yes")
     assert stalled.wait(60)
-    assert "Another aioq measure" in user.resumes().err
+    assert "Another run" in user.resumes().err
     process.send_signal(stop)
     _, err = process.communicate(timeout=30)
     released.set()

@@ -92,7 +92,7 @@ def test_a_folder_in_use_and_other_settings_are_refused(user, chat):
     user.measures()
     chat.requests.clear()
     with RunFolder(user.folder).locked():
-        assert "Another aioq measure" in user.resumes().err
+        assert "Another run" in user.resumes().err
     assert "Leave out --model, --temperature" in user.resumes("--model", "other", "--temperature", 0).err
     (user.folder / "run.json").write_text(json.dumps(user.saved("run.json", ".") | {"format": 2}))
     assert "not in format 1" in user.resumes().err

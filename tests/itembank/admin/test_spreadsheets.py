@@ -9,10 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook, load_workbook
 
+from aioq.banks.sources import read_sources
 from aioq.errors import AioqError, TooLarge
 from aioq.formats.bank_files import keyed_articles
 from aioq.formats.commitment import item_hash
-from itembank.files.importing import import_sources, read_sources
+from itembank.files.importing import import_sources
 from itembank.files.items import read_item
 from itembank.files.spreadsheets import reading, transfer
 from itembank.files.spreadsheets.columns import item_of

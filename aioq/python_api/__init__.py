@@ -1,0 +1,1 @@
+"""`aioq.study` and `aioq.measure`: the commands' runs, with Python values in and out."""
