@@ -1,14 +1,20 @@
 """Paging by primary key, newest first, at the same cost on every page."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 from urllib.parse import urlencode
 
-from django.db.models import Model
 from rest_framework import serializers
 
-M = TypeVar("M", bound=Model)
 LAST_KEY = 2**63 - 1
+
+
+class Keyed(Protocol):
+    @property
+    def pk(self) -> Any: ...
+
+
+M = TypeVar("M", bound=Keyed)
 
 
 class Span(NamedTuple):

@@ -37,9 +37,10 @@ _REFERENCE = Prepared(lambda: ReferenceRevision.objects.order_by("-pk").values_l
 def results(request: HttpRequest, id: str) -> HttpResponse:
     if not (found := _PACK(id=pack_key(id))):
         raise Http404
-    pack_id, epoch = found[0][0], found[0][1] and load_bank(found[0][1]).epoch
+    pack_id, epoch_id = found[0]
+    epoch = load_bank(epoch_id).epoch if epoch_id else None
     letter = "A" if request.GET.get("gate", "").upper() == "A" else "B"
-    current = epoch and _basis(epoch)
+    current = _basis(epoch) if epoch else None
     pages = shelf_pages(request, "result", current, SHOWN, gate=letter)
     if earlier := not (any(page.rows for page in pages.values()) or _has_results(current)):
         pages = shelf_pages(request, "result", _newest_basis(pack_id), SHOWN, gate=letter)

@@ -183,7 +183,7 @@ def id_named(text: str) -> str | None:
     tail = fold(text).upper().lstrip("-")
     ids = [each for each in (tail, *(prefix + tail for prefix in _PREFIXES)) if records.CERT_ID.fullmatch(each)]
     # A short tail, which only a certificate can have, is more likely part of a name.
-    return min(_IDS(ids=ids), default=[None])[0] if ids and len(tail) >= 8 else None
+    return min((found for (found,) in _IDS(ids=ids)), default=None) if ids and len(tail) >= 8 else None
 
 
 def load_records(keys: list[int]) -> list[Record]:

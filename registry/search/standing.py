@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
+from django.db import DEFAULT_DB_ALIAS
+
 from aioq_common.paging import Span
 from aioq_common.prepared import Parameter, Prepared, columns, in_bulk
 from registry.models import Record, Total
@@ -47,7 +49,7 @@ def _shelf(order: str, count: int) -> Prepared:
 def shelved(kind: Kind, subject: int | None, verified: bool, span: Span, count: int) -> list[Shelved]:
     """The first totals of a shelf, by the time of their newest records."""
     rows = _shelf(span.order, count)(shelf=shelf_key(kind, subject, verified), low=span.low, high=span.high)
-    totals = [Total(*row) for row in rows]
+    totals = [Total.from_db(DEFAULT_DB_ALIAS, columns(Total), row) for row in rows]
     found = map(Shelved, totals, load_records([total.newest for total in totals]))
     # One may have been hidden between the two queries.
     return [each for each in found if not each.record.withdrawal_id]

@@ -54,15 +54,12 @@ def model(request: HttpRequest, name: str) -> HttpResponse:
         return render(request, "registry/unknown_model.html", {"name": name[:120]}, status=404)
     key, rows = newest[0].model_key, list(map(row_of, newest))
     sealed = standing.shelved("sealed", key, True, Span(), SHOWN_SEALED)
-    sides = {
-        side: {
-            "page": page,
-            "series": sorted(map(_series, page.rows), key=itemgetter("pack", "version")),
-        }
-        for side, page in shelf_pages(request, "series", key, SHOWN_SERIES).items()
-    }
-    context = {"name": rows[0]["model"], "rows": rows, "sealed": [sealed_score(each.record) for each in sealed]}
-    return render(request, "registry/model.html", context | sides)
+    context: dict[str, Any] = {"name": rows[0]["model"], "rows": rows}
+    context["sealed"] = [sealed_score(each.record) for each in sealed]
+    for side, page in shelf_pages(request, "series", key, SHOWN_SERIES).items():
+        series = sorted(map(_series, page.rows), key=itemgetter("pack", "version"))
+        context[side] = {"page": page, "series": series}
+    return render(request, "registry/model.html", context)
 
 
 def _series(shelved: standing.Shelved) -> Document:

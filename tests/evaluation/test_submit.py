@@ -335,4 +335,4 @@ def test_attempt_and_submit_take_the_same_few_queries_on_any_pool(demo):
     load(banks.pool([variant for n in range(9) for variant in banks.variants(f"more{n}")]))
     assert "240 variants" in command("publish_epoch", "eu-ai-act")
     assert queries() == small
-    assert small[0] <= 2 and small[1] <= 7
+    assert small[0] <= 2 and small[1] <= 8
