@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from aioq_common.models import Event
+from aioq_common.prepared import insert_many
 
 
 def record(actor: str, action: str, subjects: Iterable[str], detail: str = "") -> None:
-    Event.objects.bulk_create(Event(actor=actor, action=action, subject=s, detail=detail) for s in subjects)
+    insert_many([Event(actor=actor, action=action, subject=s, detail=detail) for s in subjects])

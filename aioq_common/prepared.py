@@ -6,11 +6,12 @@ The ORM takes several times longer to build one of them than the database takes 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from functools import cache, cached_property
+from operator import attrgetter
 from typing import Any, Literal, TypeVar
 
 import orjson
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Expression, Field, Model, QuerySet
+from django.db.models import DateTimeField, Expression, Field, JSONField, Model, QuerySet
 
 M = TypeVar("M", bound=Model)
 Statement = tuple[str, Sequence[Any]]
@@ -114,6 +115,29 @@ def inserts(rows: Sequence[Model]) -> Iterator[Statement]:
         head, placeholders, fields = _insert_statement(type(chunk[0]), chunk[0].pk is not None)
         values = [field.get_db_prep_save(field.pre_save(row, True), connection) for row in chunk for field in fields]
         yield head + ", ".join([placeholders] * len(chunk)), values
+
+
+def insert_many(rows: Sequence[Model], *, replace_by: str = "") -> None:
+    """As `bulk_create`, for thousands of new instances of one model, but quicker. No key is read back.
+
+    With `replace_by`, the name of a unique column, a row overwrites the one that has its value there.
+    """
+    if not rows:
+        return
+    connection = connections[DEFAULT_DB_ALIAS]
+    head, statement, fields = _insert_statement(type(rows[0]), False)
+    if replace_by:
+        names = [connection.ops.quote_name(str(field.column)) for field in fields if field.column != replace_by]
+        statement += f" ON CONFLICT ({replace_by}) DO UPDATE SET {', '.join(f'{n} = EXCLUDED.{n}' for n in names)}"
+
+    def column(field: Field) -> Iterator[Any]:
+        if isinstance(field, DateTimeField):
+            return (field.get_db_prep_save(field.pre_save(row, True), connection) for row in rows)
+        values = map(attrgetter(field.attname), rows)
+        return (orjson.dumps(value).decode() for value in values) if isinstance(field, JSONField) else values
+
+    with connection.cursor() as cursor:
+        cursor.executemany(head + statement, list(zip(*map(column, fields), strict=True)))
 
 
 def write(*statements: Statement) -> None:

@@ -40,10 +40,12 @@ def _bank(folder: Path, count: int) -> Path:
     """The starter pack with `count` variants of its own, about a tenth of them in the pool."""
     pack, public, pool = (json.loads((STARTER / f"eu-ai-act.{n}.json").read_text()) for n in ("pack", "public", "pool"))
     pack["aioqSettings"] = {"pool_size": count // 80}
-    patterns, pool["items"] = pool["items"], []
+    patterns, pool["items"], rng = pool["items"], [], random.Random(0)
     for number in range(count):
         item = patterns[number % len(patterns)]
-        pool["items"].append(item | {"id": f"v-{number}", "scenario": {"en": f"{number}. {item['scenario']['en']}"}})
+        # In another order, the words of a starter scenario are no copy of it.
+        rng.shuffle(words := item["scenario"]["en"].split())
+        pool["items"].append(item | {"id": f"v-{number}", "scenario": {"en": " ".join(words)}})
     folder.mkdir(parents=True)
     for number, document in enumerate((pack, public, pool)):
         (folder / f"{number}.json").write_text(json.dumps(document))

@@ -10,7 +10,6 @@ import orjson
 from django.db.models import Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
-from aioq.formats.canonical import sha256_hex
 from aioq.item_checks.flaws import EXAMPLE_SCENARIO
 from aioq.item_checks.similarity import Match, ScenarioIndex, Words, words
 from itembank import starter
@@ -73,14 +72,14 @@ def described(match: Match[Known]) -> str:
     return f"is {'' if match.same else 'nearly '}the same as that of the {match.label.kind} {match.label.bank_id}"
 
 
-# By pack: a digest of the rows that were last compared, and the result. A pack's page asks on every visit.
-_last_compared: dict[str, tuple[str, dict[str, str]]] = {}
+# By pack: a hash of the rows that were last compared, and the result. A pack's page asks on every visit.
+_last_compared: dict[str, tuple[int, dict[str, str]]] = {}
 
 
 def copied_variants(pack_id: str) -> dict[str, str]:
     """The pack's active and reserve variants that may not be in a private pool, each with the reason."""
     rows = list(stored_rows(comparable_items(pack_id).exclude(status=Status.DRAFT)))
-    digest = sha256_hex("".join(sha256_hex(orjson.dumps(tuple(row))) for row in rows).encode())
+    digest = hash(tuple(rows))
     if (last := _last_compared.get(pack_id)) is None or last[0] != digest:
         last = _last_compared[pack_id] = digest, dict(_compared(pack_id, rows))
     return last[1]

@@ -10,7 +10,7 @@ from typing import Any
 from aioq.errors import Invalid, Problem
 
 MAX_DEPTH = 32
-_NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def parse_json(data: bytes | str, name: str) -> Any:
@@ -47,22 +47,34 @@ def well_formed(name: str) -> Iterator[None]:
         raise Invalid(f"{name} is malformed: {cause[:200]}.") from error
 
 
+def _is_text(text: str) -> bool:
+    return "\x00" not in text and (text.isascii() or not _SURROGATE.search(text))
+
+
 def unstorable(value: Any, path: tuple[str | int, ...] = ()) -> Iterator[Problem]:
     """What JSON can spell, but a registry could not store, sign and serve again unchanged."""
-    fault = None
-    if isinstance(value, str):
-        fault = "holds a NUL or half of a surrogate pair" if _NOT_TEXT.search(value) else None
-    elif isinstance(value, int | float):
-        fault = None if abs(value) < 2**53 else "is a number that JSON cannot carry exactly"
+    if not isinstance(value, (dict, list)):
+        fault = _scalar_fault(value)
     elif len(path) >= MAX_DEPTH:
         fault = f"is nested over {MAX_DEPTH} levels deep"
-    elif isinstance(value, dict) and _NOT_TEXT.search("".join(value)):
+    elif isinstance(value, dict) and not _is_text("".join(value)):
         fault = "has a key with a NUL or half of a surrogate pair"
-    elif isinstance(value, dict | list):
+    else:
+        fault = None
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from unstorable(inner, (*path, key))
+            # Most values are good texts, and an import has many thousands.
+            if not (isinstance(inner, str) and _is_text(inner)):
+                yield from unstorable(inner, (*path, key))
     if fault:
         yield Problem(".".join(map(str, path)), fault)
+
+
+def _scalar_fault(value: Any) -> str | None:
+    if isinstance(value, str) and not _is_text(value):
+        return "holds a NUL or half of a surrogate pair"
+    if isinstance(value, int | float) and not abs(value) < 2**53:
+        return "is a number that JSON cannot carry exactly"
+    return None
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

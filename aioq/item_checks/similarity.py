@@ -63,8 +63,9 @@ class ScenarioIndex(Generic[Label]):
         for text in filter(None, scenario):
             self._labels.setdefault(joined := b" ".join(text), []).append(label)
             if near and len(text) >= NEAR_WORDS:
-                for start in range(0, len(text) - 2, max(3, len(text) // _RUNS_PER_TEXT)):
-                    holders = self._texts.get(run := hash(tuple(text[start : start + 3])), ())
+                step = max(3, len(text) // _RUNS_PER_TEXT)
+                for run in map(hash, zip(text[::step], text[1::step], text[2::step], strict=False)):
+                    holders = self._texts.get(run, ())
                     if len(holders) < _TEXTS_PER_RUN and joined not in holders:
                         self._texts[run] = (*holders, joined)
 
@@ -78,8 +79,12 @@ class ScenarioIndex(Generic[Label]):
                     yield from (Match(label, False, number) for label in self._labels[other])
 
     def _likeliest(self, text: Words) -> list[bytes]:
+        hits = list(filter(None, map(self._texts.get, map(hash, _runs(text)))))
+        # As a rule no text is hit twice.
+        if len(set().union(*hits)) == sum(map(len, hits)):
+            return []
         votes: dict[bytes, list[float]] = defaultdict(list)
-        for holders in filter(None, map(self._texts.get, map(hash, _runs(text)))):
+        for holders in hits:
             for other in holders:
                 # A run that many texts share says little about any of them.
                 votes[other].append(len(holders) ** -2)

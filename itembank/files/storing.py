@@ -6,6 +6,7 @@ from collections.abc import Collection
 from django.utils import timezone
 
 from aioq.errors import Problem
+from aioq_common.prepared import insert_many
 from itembank.files import placement
 from itembank.models import BankItem, Gate, Placement, Status, Variant, new_salt
 
@@ -68,10 +69,7 @@ def store_items(items: dict[str, BankItem], *, retired: bool = False) -> tuple[C
         ):
             counts["updated" if old else "added"] += 1
             writes.append(item)
-    columns = [f.name for f in BankItem._meta.concrete_fields if f.name not in ("id", "bank_id")]
-    BankItem.objects.bulk_create(
-        writes, batch_size=500, update_conflicts=True, unique_fields=["bank_id"], update_fields=columns
-    )
+    insert_many(writes, replace_by="bank_id")
     return counts, problems
 
 

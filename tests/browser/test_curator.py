@@ -35,7 +35,7 @@ def test_from_an_empty_deployment_to_a_retired_variant_that_matches_its_commitme
     # A pack, with one provision.
     follow("create one")
     page.get_by_label("Id:").fill("house-rules")
-    page.get_by_label("Pool size").fill("3")
+    page.get_by_label("Pool size:", exact=True).fill("3")
     press("Save")
     page.get_by_label("Version:").fill("1.0")
     page.get_by_label("Name (English)").fill("House rules")

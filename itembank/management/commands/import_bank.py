@@ -1,3 +1,4 @@
+import gc
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,11 @@ class Command(SiteCommand):
         parser.add_argument("--dry-run", action="store_true", help="Say what would happen, and change nothing.")
 
     def handle(self, *, paths: list[Path], publish: bool, dry_run: bool, **options: Any) -> None:
-        self.say(*import_sources(read_sources(paths), self.actor, publish=publish, dry_run=dry_run))
+        # The collector would search the growing bank again and again, and find no garbage in it.
+        gc.disable()
+        try:
+            self.say(*import_sources(read_sources(paths), self.actor, publish=publish, dry_run=dry_run))
+        finally:
+            gc.enable()
         if dry_run:
             self.say("This was a dry run: nothing was changed.")
