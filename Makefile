@@ -32,6 +32,13 @@ test-postgresql: install-dev
 test-browser test-tools test-faults test-upgrade: test-%: install-dev
 	$(PYTEST) -m $* $(ARGS)
 
+test-tools: .venv-recipes/.installed
+
+.venv-recipes/.installed: pyproject.toml tests/aioq/runner/recipe-requirements.txt
+	$(PYTHON) -m venv .venv-recipes
+	.venv-recipes/bin/pip install --quiet --no-compile -r tests/aioq/runner/recipe-requirements.txt -e .
+	@touch $@
+
 test-upgrade: .venv-released/.installed
 
 .venv-released/.installed:

@@ -72,6 +72,8 @@ class Bench:
 
     def running(self) -> None:
         table("`aioq measure`", running.HEADER, running.measure(self.site("running", False)))
+        table("A private study of two arms", running.HEADER, running.private_study(self.folder / "private"))
+        table("A bank ten times the size", running.GROWTH_HEADER, running.growth(self.folder / "private"))
 
     def features(self) -> None:
         table("Other features", features.HEADER, features.measure(self.site("usual"), self.site("tenfold")))

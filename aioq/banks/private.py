@@ -70,7 +70,7 @@ def _bank(sources: Iterable[Source], pack_id: str | None, settings: Document | N
     for name, bank in banks.items():
         # What a registry has published can no longer be mended.
         published = settings is not None or bank.set.endswith("retired")
-        check = (lambda entry: []) if published else partial(_unfit, Duplicates())
+        check = partial(_unfit, None if published else Duplicates())
         if bank.set != "public":
             variants |= reader.entries(name, bank, _articles(versions.values(), bank), check)
         elif pack := versions.get(bank.packVersion or ""):
@@ -90,14 +90,16 @@ def _bank(sources: Iterable[Source], pack_id: str | None, settings: Document | N
     if not gate_a and not variants:
         raise Invalid(f"The bank has no items for {pack_id}.")
     paper = {"packId": pack_id, "packVersion": version, **_paper(gate_a, list(variants.values()), pack, weights)}
-    guide = pack and guide_text(
-        pack.model_dump() | {"attribution": credit_of(pack)}, str(pack.aioqSettings.get("management_guide") or "")
-    )
-    return PrivateBank(paper, guide, reader.lines)
+    return PrivateBank(paper, _guide(pack) if pack else None, reader.lines)
 
 
-def _unfit(duplicates: Duplicates, entry: ItemEntry) -> list[Problem]:
-    return [*flaws(item := _item(entry)), *duplicates.problems(item)]
+def _guide(pack: PackFile) -> str:
+    own = str(pack.aioqSettings.get("management_guide") or "")
+    return guide_text(pack.model_dump() | {"attribution": credit_of(pack)}, own)
+
+
+def _unfit(duplicates: Duplicates | None, entry: ItemEntry) -> list[Problem]:
+    return [*flaws(item := _item(entry)), *duplicates.problems(item)] if duplicates else []
 
 
 def _chosen_pack(pack_ids: set[str], wanted: str | None) -> str:

@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 
 from aioq.errors import Invalid, Problem
 from aioq.runner.folder import default_path
-from aioq.runner.functions import ModelFunction, is_async
+from aioq.runner.models.functions import ModelFunction, is_async
 from aioq.runner.run import Request
 from aioq.runner.settings import AGAINST, LIMITS
 

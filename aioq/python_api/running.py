@@ -8,7 +8,7 @@ from aioq.python_api.options import MeasureOptions, StudyOptions, in_keywords, r
 from aioq.python_api.results import MeasureResult, StudyResult
 from aioq.runner import results
 from aioq.runner.errors import Unfinished, Untrusted
-from aioq.runner.functions import ModelFunction
+from aioq.runner.models.functions import ModelFunction
 from aioq.runner.output.screen import Screen
 from aioq.runner.run import Request, Run
 from aioq.runner.saved import load_run
@@ -61,7 +61,7 @@ def _carried_out(request: Request, options: StudyOptions | MeasureOptions) -> tu
         run.carry_out()
     except AioqError as error:
         error.message = "\n".join([in_keywords(error.message), *_advice(run, error)])
-        error.run_folder = run.folder and run.folder.path
+        error.run_folder = run.folder.path if run.folder else None
         # Without the runner's own frames, but with the exception of the user's function.
         raise error.with_traceback(None) from error.__cause__
     except KeyboardInterrupt as interrupt:

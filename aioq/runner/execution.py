@@ -8,15 +8,15 @@ from datetime import UTC, datetime
 
 from aioq.errors import AttemptExpired
 from aioq.formats.canonical import Document
-from aioq.runner.asking import Model, ask_all
-from aioq.runner.baselines import baseline_answer
 from aioq.runner.endpoint import truncation
 from aioq.runner.endpoint.address import Address
 from aioq.runner.endpoint.client import Endpoint
 from aioq.runner.errors import Unfinished
-from aioq.runner.event_loop import together, wait_for
 from aioq.runner.folder import PAPER, PROMPTS, RESULT, SUBMISSION, ArmFolder, PaperFolder, items_of
-from aioq.runner.functions import FunctionModel
+from aioq.runner.models.asking import Model, ask_all
+from aioq.runner.models.baselines import baseline_answer
+from aioq.runner.models.event_loop import together, wait_for
+from aioq.runner.models.functions import FunctionModel
 from aioq.runner.output.screen import Screen, count
 from aioq.runner.plan import Plan
 from aioq.runner.prompts import build_prompt

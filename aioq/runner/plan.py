@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from aioq.formats.canonical import Document, sha256_hex
 from aioq.runner.endpoint.address import Address
 from aioq.runner.folder import SUBMISSION, PaperFolder
-from aioq.runner.functions import ModelFunction
+from aioq.runner.models.functions import ModelFunction
 from aioq.runner.output.screen import count
 from aioq.runner.reply import Reply
 from aioq.runner.settings import Settings

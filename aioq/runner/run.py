@@ -11,7 +11,7 @@ from aioq.formats.canonical import jcs_sha256
 from aioq.runner.endpoint.address import HIDDEN, Address, credential
 from aioq.runner.execution import Execution
 from aioq.runner.folder import PAPER, RESULT, SUBMISSION, PaperFolder, RunFolder
-from aioq.runner.functions import ModelFunction
+from aioq.runner.models.functions import ModelFunction
 from aioq.runner.option_values import given_settings, read_headers, read_text
 from aioq.runner.output.screen import Screen
 from aioq.runner.plan import Plan

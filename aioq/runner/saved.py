@@ -109,7 +109,7 @@ def _rows(saved: SavedPaper, settings: Settings) -> Iterator[ItemRow]:
             text = reply.text if reply and reply.outcome != "failed" else answers.get(item["id"])
             # An older scorer may have read the answer in another way.
             read = _reading(item, answers.get(item["id"], text)) if scorer == SCORER_VERSION else {}
-            found, usage = read | results.get(item["id"], {}), (reply or Reply("failed")).usage or {}
+            found, usage = {**read, **results.get(item["id"], {})}, (reply or Reply("failed")).usage or {}
             options = {option["id"]: in_language(option["label"], language) for option in item.get("options") or ()}
             layers, model = found.get("layers", {}), settings.model_of(arm.arm)
             yield {

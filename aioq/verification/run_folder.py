@@ -176,9 +176,11 @@ def _check_study_figures(study: Document, gates: dict[str, dict[str, Document]],
     provisions = [provision["article"] for provision in study["arms"][0]["perProvision"]]
     paper = StudyPaper.of(gates, provisions, study["conditions"]["layerWeights"])
     figures: Document = study_figures(paper, [paper.score(Arm.submitted(sent)) for sent in submission["arms"]])
-    pairs = [*zip(figures["arms"], study["arms"], strict=True), (figures.get("difference"), study.get("difference"))]
+    pairs = list(zip(figures["arms"], study["arms"], strict=True))
+    if "difference" in figures:
+        pairs.append((figures["difference"], study["difference"]))
     for part in (*gates, *["perProvision"] * ("gateB" in gates)):
-        if any(found and found[part] != signed[part] for found, signed in pairs):
+        if any(found[part] != signed[part] for found, signed in pairs):
             raise Invalid(f"Scored again, the answers give other figures for {part} than the study signs.")
 
 

@@ -30,6 +30,8 @@ def test_an_installed_package_serves_outside_the_checkout(tmp_path, source):
         run(programs / "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
         (package,) = tmp_path.glob("*.whl")
     run(programs / "pip", "install", "--no-compile", "--constraint", ROOT / "requirements.txt", package)
+    private = ("study", "--bank", "starter", "--baseline", "random", "--json")
+    assert json.loads(run(programs / "aioq", *private, cwd=tmp_path))["study"]["arms"][0]["gateB"]["itemCount"] == 96
     with Site(tmp_path / "elsewhere", program=[programs / "aioq-site"]) as site:
         line = [
             "measure",

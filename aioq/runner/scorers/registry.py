@@ -5,7 +5,6 @@ from typing import Any
 
 from aioq.errors import Invalid, Unavailable
 from aioq.formats.canonical import Document
-from aioq.runner.consent import confirm
 from aioq.runner.errors import Untrusted
 from aioq.runner.folder import PAPER, REPORT, RESULT, STUDY, SUBMISSION, PaperFolder, items_of
 from aioq.runner.output.screen import Screen, count
@@ -14,6 +13,7 @@ from aioq.runner.receipt import receipt_fault
 from aioq.runner.registry_client import RegistryClient, arms_within_limit
 from aioq.runner.results import ScoredPaper
 from aioq.runner.scorers.base import ArmAnswers, Scorer, check_language
+from aioq.runner.scorers.consent import confirm
 from aioq.runner.settings import Settings
 
 

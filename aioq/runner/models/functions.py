@@ -9,7 +9,7 @@ from contextvars import copy_context
 from dataclasses import replace
 from typing import Any
 
-from aioq.runner.event_loop import Interrupted
+from aioq.runner.models.event_loop import Interrupted
 from aioq.runner.reply import Reply, outcome_of
 from aioq.runner.settings import ModelSettings
 

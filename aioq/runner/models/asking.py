@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any, Protocol, TypeVar
 
-from aioq.runner.event_loop import together
+from aioq.runner.models.event_loop import together
 from aioq.runner.reply import Reply
 
 Key = TypeVar("Key")

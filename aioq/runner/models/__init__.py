@@ -1,0 +1,1 @@
+"""Asking any kind of model: an endpoint, a Python function or a baseline."""
