@@ -1,9 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from operators.credentials import create_credential
-from tests.support.clients import OPERATOR
+from tests.browser.test_accessibility import RULES, VIOLATIONS
+from tests.support.clients import OPERATOR, Api
 from tests.support.sample_registry import PASSWORD
-from tests.support.studies import verified_token
+from tests.support.studies import load_sealed_pack, new_study, verified_token
 
 
 def test_a_reader_goes_from_a_search_to_a_model_a_pack_and_an_operator(new_page, starter):
@@ -53,3 +55,18 @@ def test_an_operator_compares_reports_from_two_pages_on_another_host_name(page, 
     page.get_by_role("button", name="Compare the ticked reports").click()
     expect(page.get_by_label("First report’s id")).to_have_value(oldest)
     expect(page.get_by_label("Second report’s id")).to_have_value(newest)
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 375), ("dark", 1280)])
+def test_sealed_scores_are_accessible_and_fit(new_page, axe, client, scheme, width):
+    page = new_page(color_scheme=scheme, viewport={"width": width, "height": 800})
+    page.add_init_script(axe)
+    load_sealed_pack()
+    api, token = Api(client), verified_token()
+    new_study(api, token, sealed=True)
+    cert_id = api.report(token=token, modelName="second-model")["certId"]
+    for path in ("/models/second-model", "/packs/eu-ai-act/results", f"/registry/{cert_id}"):
+        page.goto(path)
+        expect(page.locator("main")).to_contain_text("sealed", ignore_case=True)
+        assert page.evaluate(VIOLATIONS, RULES) == []
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
