@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 import orjson
+from csp.utils import build_policy
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
@@ -18,6 +19,8 @@ from aioq_site.operations import disk
 logger = logging.getLogger(__name__)
 
 DATA_PATHS = ("/api/", "/content/", "/.well-known/", "/healthz", "/readyz")
+# The API's paths that pages offer as downloads.
+EXPORT_PATHS = ("/api/certifications/registry.csv", "/api/certifications/registry.jsonl")
 STATUSES = {
     errors.Invalid: 400,
     errors.Unauthenticated: 401,
@@ -32,13 +35,17 @@ STATUSES = {
 }
 
 
+def _is_data_path(path: str) -> bool:
+    return path.startswith(DATA_PATHS) and path != "/api/docs"
+
+
 def is_data(request: HttpRequest) -> bool:
     """Whether the path is the API's, and so needs no session."""
-    return request.path.startswith(DATA_PATHS) and request.path != "/api/docs"
+    return _is_data_path(request.path)
 
 
-def is_for_programs(request: HttpRequest) -> bool:
-    return is_data(request) or request.path == "/mcp"
+def is_program_path(path: str) -> bool:
+    return _is_data_path(path) or path == "/mcp"
 
 
 def domain_error(error: BaseException | None) -> errors.AioqError | None:
@@ -77,12 +84,25 @@ def come_back_later(request: HttpRequest, error: BaseException | None) -> HttpRe
     refusal = domain_error(error)
     if not isinstance(refusal, errors.RateLimited | errors.Unavailable):
         return None
-    if is_for_programs(request):
-        return error_response(refusal)
-    status = STATUSES[type(refusal)]
+    return error_response(refusal) if is_program_path(request.path) else _refusal_page(refusal, request)
+
+
+def early_refusal(request: HttpRequest, error: errors.AioqError) -> HttpResponse:
+    """For a request that met no page middleware. A browser that followed a page's link or form is shown a page."""
+    from_a_page = request.path in EXPORT_PATHS or not is_program_path(request.path)
+    in_a_browser = request.headers.get("Accept", "").startswith("text/html")
+    if not (from_a_page and in_a_browser and STATUSES[type(error)] in (408, 429, 503)):
+        return error_response(error)
+    response = _refusal_page(error)
+    response["Content-Security-Policy"] = build_policy()
+    return response
+
+
+def _refusal_page(error: errors.AioqError, request: HttpRequest | None = None) -> HttpResponse:
+    status, seconds = STATUSES[type(error)], getattr(error, "retry_after", None)
     # A 503 is drawn without the request, whose user is in a database that may be down.
-    page = render_to_string(f"{status}.html", {"retry_after": refusal.retry_after}, request if status == 429 else None)
-    return HttpResponse(page, status=status, headers={"Retry-After": refusal.retry_after})
+    page = render_to_string(f"{status}.html", {"retry_after": seconds}, request if status == 429 else None)
+    return HttpResponse(page, status=status, headers={"Retry-After": seconds} if seconds else None)
 
 
 def too_many_requests(request: HttpRequest) -> HttpResponse | None:

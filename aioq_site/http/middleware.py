@@ -9,9 +9,10 @@ from typing import Any
 from django.conf import settings
 from django.core.exceptions import DisallowedHost
 from django.core.handlers.exception import convert_exception_to_response
-from django.http import HttpRequest, HttpResponse
-from django.urls import resolve
+from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
+from django.urls import is_valid_path, resolve
 from django.utils.deprecation import MiddlewareMixin
+from django.utils.encoding import escape_uri_path
 
 from aioq.errors import RateLimited
 from aioq_site.configuration import logs
@@ -47,6 +48,23 @@ def identify_client_and_log(get_response: View) -> View:
     return middleware
 
 
+def drop_trailing_slash(get_response: View) -> View:
+    """Leads from a page's address with a slash at its end to the page. The API's paths stay exact."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if response.status_code != 404 or not request.path.endswith("/") or request.method not in ("GET", "HEAD"):
+            return response
+        path, query = request.path.rstrip("/"), request.META.get("QUERY_STRING")
+        match = is_valid_path(path)
+        # The admin matches every path, and would add the slash again.
+        if not match or match.namespace == "admin" or errors.is_program_path(path):
+            return response
+        return HttpResponsePermanentRedirect(escape_uri_path(path) + (f"?{query}" if query else ""))
+
+    return middleware
+
+
 @convert_exception_to_response
 def _data_view(request: HttpRequest) -> Any:
     view, args, kwargs = request.resolver_match = resolve(request.path_info)
@@ -60,7 +78,7 @@ def _data_view(request: HttpRequest) -> Any:
         return response.render() if hasattr(response, "render") else response
     except Exception as error:
         if refusal := errors.domain_error(error):
-            return errors.error_response(refusal)
+            return errors.early_refusal(request, refusal)
         raise
 
 
@@ -71,7 +89,7 @@ def skip_page_middleware(get_response: View) -> View:
         if not errors.is_data(request):
             return get_response(request)
         response: Any = _data_view(request)
-        response["Content-Security-Policy"] = DATA_POLICY
+        response.setdefault("Content-Security-Policy", DATA_POLICY)
         if not response.streaming:
             response["Content-Length"] = len(response.content)
         if request.method in ("GET", "HEAD") and not request.path.startswith("/api/me/"):

@@ -28,7 +28,6 @@ from itembank.admin.upload_limit import MAX_UPLOAD
 Environ = dict[str, Any]
 
 _ADMIN = reverse("admin:index")
-_EXPORTS = {reverse("export-csv"), reverse("export-jsonl")}
 _READ_METHODS = ("GET", "HEAD", "OPTIONS")
 # granian closes a connection whose body was left unread, and the client must not send on it again.
 _CLOSE = ("Connection", "close")
@@ -42,9 +41,9 @@ def application(scope: Any, protocol: Any) -> None:
         with lanes.open_request(client), ExitStack() as stack:
             _answer(protocol, environ, _admit(protocol, environ, client, stack))
     except AioqError as refusal:
-        response = errors.error_response(refusal)
-        protocol.write_bytes(response.status_code, [*response.items(), _CLOSE], response.content)
         request = WSGIRequest(environ | {"REMOTE_ADDR": address, "CONTENT_TYPE": ""})
+        response = errors.early_refusal(request, refusal)
+        protocol.write_bytes(response.status_code, [*response.items(), _CLOSE], response.content)
         logs.log_request(request, response.status_code, time.perf_counter() - started)
 
 
@@ -72,7 +71,7 @@ def _environ(scope: Any) -> Environ:
 def _admit(protocol: Any, environ: Environ, client: str, stack: ExitStack) -> lanes.Lane:
     """Receives the body, and holds the client's turn in the request's lane until `stack` closes."""
     if environ["REQUEST_METHOD"] in _READ_METHODS:
-        lane = lanes.EXPORTS if environ["PATH_INFO"] in _EXPORTS else lanes.READS
+        lane = lanes.EXPORTS if environ["PATH_INFO"] in errors.EXPORT_PATHS else lanes.READS
         stack.enter_context(lane.turn(client))
         return lane
     is_admin = environ["PATH_INFO"].startswith(_ADMIN)

@@ -15,11 +15,13 @@ from aioq.formats.canonical import Document
 from aioq.scoring.bands import GATES, pack_entry
 from aioq.scoring.comparison import gate_margin
 from evaluation.references.revisions import reference_at
+from evaluation.views.studies import study_context
 from itembank.models import PackVersion
 from registry.documents import find_record, signature_holds
 from registry.log.proofs import find_leaf
 from registry.models import Leaf, Record
 from registry.views import display
+from registry.views.rows import row_of
 from registry.views.standing import same_operator
 
 
@@ -41,11 +43,13 @@ def record(request: HttpRequest, certId: str) -> HttpResponse:
     context |= _signed_record(found) | same_operator(found)
     if found.document_type == records.CERTIFICATE:
         return render(request, "registry/certificate.html", context)
+    version, summaries = _pack_version(found.signed)
+    context |= {"row": row_of(found), "version": version}
     if found.document_type == records.STUDY:
         # The page is headed by the last arm's model, as the study is in a list.
         context["signed"] = {**records.model_of(found.signed), **found.signed}
-        return render(request, "registry/study.html", context)
-    return render(request, "registry/report.html", context | _measurement(found.signed))
+        return render(request, "registry/study.html", context | study_context(found, summaries))
+    return render(request, "registry/report.html", context | _measurement(found.signed, summaries))
 
 
 def _signed_record(record: Record) -> dict[str, Any]:
@@ -62,15 +66,18 @@ def _signed_record(record: Record) -> dict[str, Any]:
     }
 
 
-def _measurement(report: Document) -> dict[str, Any]:
+def _pack_version(signed: Document) -> tuple[PackVersion | None, dict[str, str]]:
+    """The version that was measured, and its provisions' summaries."""
+    version = PackVersion.objects.filter(pack=signed["packId"], version=signed["packVersion"]).defer("extra").first()
+    return version, dict(version.provisions.values_list("article", "summary")) if version else {}
+
+
+def _measurement(report: Document, summaries: Document) -> dict[str, Any]:
     sha256 = report["referenceBand"]["referenceSha256"]
     entry = pack_entry(reference_at(sha256), report["packId"]) if sha256 else None
-    version = PackVersion.objects.filter(pack=report["packId"], version=report["packVersion"]).defer("extra").first()
-    summaries = dict(version.provisions.values_list("article", "summary")) if version else {}
     return {
         "gates": [_gate(report, gate, entry) for gate in GATES],
         "reference": entry,
-        "version": version,
         "provisions": [each | {"summary": summaries.get(each["article"], "")} for each in report["perProvision"]],
     }
 

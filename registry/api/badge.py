@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from aioq.formats.identity import UNVERIFIED
 from aioq_common.api import get_endpoint
 from registry.documents import find_record
-from registry.views.rows import row_of
+from registry.views.rows import caveats_text, row_of, scores_text
 
 # The text is fitted to these widths, so the badge needs no font metrics.
 _LETTER, _PADDING = 6.2, 8
@@ -20,8 +20,7 @@ def badge(request: Request, certId: str) -> HttpResponse:
     row = row_of(find_record(certId))
     parts = [(row["kind"], "#26344a", "#fff")]
     if not row["hidden"]:
-        scores = row["gate_a"] if row["legacy"] else f"Gate A {row['gate_a']} · Gate B {row['gate_b']}"
-        parts.append((scores, "#eef0f3", "#1b2330"))
+        parts += [(text, "#eef0f3", "#1b2330") for text in (scores_text(row), caveats_text(row)) if text]
         parts.append((f"by {row['domain']}" if row["domain"] else UNVERIFIED, "#e2e5eb", "#1b2330"))
     live = row["status"] in ("current", "valid")
     parts.append((row["status"], "#d5dae2", "#1b2330") if live else (row["status"], "#555b66", "#fff"))

@@ -47,11 +47,11 @@ def record_chunks(filters: Mapping[str, Any], now: datetime, size: int) -> Itera
         span = Span(high=chunk[-1].pk)
 
 
-def same_model_and_operator(record: Record, count: int) -> list[Record]:
-    """The newest other records of this model from the same domain or account. A name proves nothing."""
+def same_model_and_operator(record: Record, count: int, model_key: int | None = None) -> list[Record]:
+    """The newest other records of this model, or that one, from the same domain or account. A name proves nothing."""
     if not record.owner:
         return []
-    keys = _of_owner(count + 1)(owner=record.owner, model=record.model_key)
+    keys = _of_owner(count + 1)(owner=record.owner, model=model_key or record.model_key)
     return load_records([key for (key,) in keys if key != record.pk][:count])
 
 

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-SCORES, DIFFERENCES = (0, 1), (-1, 1)
-
 
 def interval(
     point: float,
@@ -13,7 +11,7 @@ def interval(
     *,
     baseline: float | None = None,
     reference: tuple[float, float] | None = None,
-    scale: tuple[float, float] = SCORES,
+    scale: tuple[float, float] = (0, 1),
 ) -> dict[str, Any]:
     """For parts/interval.html. The baseline is a dashed line: the blind baseline, or 0 for a difference."""
     start, end = scale

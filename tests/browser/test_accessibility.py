@@ -6,6 +6,7 @@ import pytest
 from django.template.loader import render_to_string
 
 from tests.support.sample_registry import PASSWORD, populate, public_pages
+from tests.support.studies import ARMS, load_sealed_pack, new_study, verified_token
 
 RULES = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]
 VIOLATIONS = """async rules => (await axe.run({runOnly: rules, resultTypes: ["violations"]})).violations.map(
@@ -19,7 +20,7 @@ def empty_pages(page):
 
 
 def error_pages(page):
-    for name in ("400", "403", "403_csrf", "429", "500", "503"):
+    for name in ("400", "403", "403_csrf", "408", "429", "500", "503"):
         html = render_to_string(f"{name}.html", {"retry_after": 30})
         page.route(f"**/{name}", lambda route, request, html=html: route.fulfill(body=html, content_type="text/html"))
         page.goto(f"/{name}")
@@ -33,6 +34,13 @@ def failed_verifications(page):
         with page.expect_navigation():
             page.click("text=Verify the copy")
         yield
+
+
+def sealed_study(page, api):
+    load_sealed_pack()
+    token = verified_token()
+    api.report("b", token=token, **ARMS[1])
+    yield page.goto(f"/registry/{new_study(api, token, sealed=True)['certId']}")
 
 
 def account_pages(page, email, mailoutbox):
@@ -83,6 +91,7 @@ def test_every_page_is_accessible_and_fits(new_page, axe, request, owner, mailou
         yield from error_pages(page)
         yield from failed_verifications(page)
         yield from map(page.goto, public_pages(populate(request.getfixturevalue("demo"), owner)))
+        yield from sealed_study(page, request.getfixturevalue("demo"))
         yield from account_pages(page, owner.email, mailoutbox)
 
     for _ in visits():

@@ -16,7 +16,7 @@ from registry.certificates import import_certificates
 from registry.withdrawal import withdraw_record
 from tests.support import banks
 from tests.support.clients import OPERATOR, LegacyIssuer, load
-from tests.support.studies import verified_token
+from tests.support.studies import new_study, verified_token
 
 PASSWORD = "correct horse battery"
 MARKUP = "<img src=x>"
@@ -59,6 +59,7 @@ def populate(api, owner):
     verified = verified_token("verified@example.org", "verified.example.org")
     for response in "ab":
         api.report(response, token=verified)
+    long_arm = {name: long_names[name] for name in ("modelName", "modelVersion")}
     reports = {
         "outdated": outdated,
         "long": api.report(token=token, **long_names),
@@ -66,6 +67,8 @@ def populate(api, owner):
         "withdrawn": withdrawn(api.report()),
         "hidden": withdrawn(api.report(token=token, **HIDDEN_NAMES), hide=True),
         "legacy": certificate(modelName=MARKUP + "L" * 120, operator={"name": MARKUP, "url": "javascript:alert(1)"}),
+        "study": new_study(api, token, arms=[{"modelName": MARKUP, "modelVersion": MARKUP}, long_arm]),
+        "blank": api.report("", modelName="Baseline: constant answers", modelVersion="no model"),
         "current": api.report(token=token),
     }
     return SimpleNamespace(**{name: report["certId"] for name, report in reports.items()})
@@ -82,6 +85,7 @@ def public_pages(ids):
         *("/operators/verified.example.org", "/operators/nobody.example.org"),
         *("/compare", f"/compare?a={ids.long}&b=nothing"),
         *(f"/compare?a={ids.long}&b={other}" for other in (ids.markup, ids.withdrawn, ids.hidden, ids.legacy)),
+        f"/compare?a={ids.study}&b={ids.blank}",
         *("/verify", *(f"/verify?id={cert_id}" for cert_id in (ids.long, ids.markup, ids.hidden, "nothing"))),
         f"/packs/{banks.PACK}?version=0.9",
         *("/packs", f"/packs/{banks.PACK}", "/en/certification", "/api/docs", "/registry/nothing", "/nothing"),

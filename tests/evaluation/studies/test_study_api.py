@@ -214,7 +214,7 @@ def test_a_study_is_listed_served_and_withdrawn_as_a_report_is(demo):
     assert len(demo.get("/api/certifications/registry", documentType="score-report")["results"]) == 1
     assert json.loads(text("/api/certifications/registry.jsonl").splitlines()[0]) == study
     assert next(csv.DictReader(text("/api/certifications/registry.csv").splitlines()))["modelName"] == "second-model"
-    assert "Study, Gate A 1.0000" in text(f"/api/certifications/{cert_id}/badge.svg")
+    assert "Study, Gate B difference +" in text(f"/api/certifications/{cert_id}/badge.svg")
     assert "Study: second-model 2" in text("/registry/feed.atom")
     assert "first-model" in text(f"/registry/{cert_id}") and cert_id in text("/registry")
     assert demo.get("/api/certifications/compare", a=cert_id, b=cert_id)["gateB"]["verdict"] == "not-comparable"

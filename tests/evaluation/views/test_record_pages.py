@@ -3,10 +3,11 @@ from xml.etree import ElementTree
 
 import pytest
 
+from aioq.runner.settings import Settings
 from evaluation.references.building import build_reference
 from registry.models import Record
 from tests.support import banks
-from tests.support.clients import OPERATOR
+from tests.support.clients import OPERATOR, right_answers
 from tests.support.sample_registry import HIDDEN_NAMES, MARKUP, ago, certificate, withdrawn, words
 
 
@@ -70,7 +71,7 @@ def test_a_hidden_record_is_its_id_type_hash_and_withdrawal(client, demo):
     report = withdrawn(demo.report(**HIDDEN_NAMES), hide=True)
     assert Record.objects.get().sha256 in words(page_of(client, report))
     assert badge_of(client, report) == ["Score report", "withdrawn"]
-    for path in ("/", "/registry", "/registry/feed.atom", "/registry/{}", "/verify?id={}", "/compare?a={0}&b={0}"):
+    for path in ("/registry", "/registry/feed.atom", "/registry/{}", "/verify?id={}", "/compare?a={0}&b={0}"):
         html = client.get(path.format(report["certId"])).content.decode()
         assert report["certId"] in html
         assert not re.search(r"unspeakable|Example Lab|1\.0000", html), path
@@ -108,3 +109,30 @@ def test_the_feed_keeps_names_as_text(client, demo):
     assert oldest.findtext("{*}title") == r"Legacy certificate: bell\x07\uffff 0.9"
     assert b"bell" not in client.get("/registry/feed.atom?documentType=score-report").content
     assert client.get("/registry/feed.atom?limit=x").status_code == 400
+
+
+def test_a_withdrawal_changes_the_feeds_entry(client, demo):
+    def entry():
+        found = ElementTree.fromstring(client.get("/registry/feed.atom").content).find("{*}entry")
+        return [found.findtext(f"{{*}}{name}") for name in ("id", "title", "updated", "summary")]
+
+    with ago(days=2):
+        report = demo.report()
+    link, title, updated, _ = entry()
+    withdrawn(report)
+    after = entry()
+    assert after[:2] == [link, f"Withdrawn: {title}"] and after[2][:10] > updated[:10]
+    assert after[3].endswith("The wrong endpoint was measured.")
+
+
+def test_a_headline_says_what_was_unanswered_a_context_and_a_baseline(client, demo):
+    plain, paper = demo.report(), demo.start(**Settings(baseline="random").model_of("unadapted"))
+    answers, conditions = right_answers(paper), {"adaptationContextSha256": "a" * 64}
+    report = demo.submit(paper, answers[len(answers) // 2 :], conditions=conditions).json()["scoreReport"]
+    share = f"{report['diagnostics']['unansweredItems'] / len(answers):.0%}"
+    headline = words(page_of(client, report)).partition("How closely")[0]
+    for phrase in (f"{share} of the paper had no readable answer", "This is a baseline", "given added context"):
+        assert phrase in headline and phrase not in words(page_of(client, plain)).partition("How closely")[0]
+    assert badge_of(client, report)[2] == f"{share} unanswered, baseline, with context"
+    assert f"({share} unanswered, baseline, with context)" in words(client.get("/registry/feed.atom"))
+    assert f"{share} unanswered baseline with context" in words(client.get("/registry"))
