@@ -4,8 +4,8 @@ Migrations need no code for this. Each atomic one runs with the triggers lifted,
 it leaves, all in its own transaction. So no other connection, and no crash, ever finds a table unprotected.
 """
 
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from django.apps import AppConfig
 from django.db import connections, transaction
@@ -16,16 +16,37 @@ from django.db.models.signals import post_migrate, pre_migrate
 from django.dispatch import receiver
 
 _POSTGRESQL_FUNCTION = """
-CREATE OR REPLACE FUNCTION aioq_refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-    RAISE integrity_constraint_violation USING MESSAGE = TG_TABLE_NAME || ' cannot be changed or deleted';
+CREATE OR REPLACE FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    IF {condition} THEN
+        RAISE integrity_constraint_violation USING MESSAGE = TG_TABLE_NAME || ' cannot be changed or deleted';
+    END IF;
+    RETURN NEW;
 END $$"""
 
-# Each protected model, and the fields of it that may still change.
-PROTECTED: dict[type[Model], Collection[str]] = {}
+
+class Erasure(NamedTuple):
+    """A change that a protected row allows: all these columns take these values at once."""
+
+    blanks: Mapping[str, str | int | None]
+    # SQL on the OLD and the NEW row, and the further columns that it vouches for.
+    only_if: str = "TRUE"
+    also_sets: tuple[str, ...] = ()
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.blanks, *self.also_sets]
 
 
-def protect(model: type[Model], mutable: Collection[str] = ()) -> None:
-    PROTECTED[model] = mutable
+class Protection(NamedTuple):
+    mutable: Collection[str]
+    erasures: Sequence[Erasure]
+
+
+PROTECTED: dict[type[Model], Protection] = {}
+
+
+def protect(model: type[Model], mutable: Collection[str] = (), erasures: Sequence[Erasure] = ()) -> None:
+    PROTECTED[model] = Protection(mutable, erasures)
 
 
 def _existing(connection: BaseDatabaseWrapper) -> dict[str, type[Model]]:
@@ -35,34 +56,69 @@ def _existing(connection: BaseDatabaseWrapper) -> dict[str, type[Model]]:
 
 def drop_triggers(connection: BaseDatabaseWrapper) -> None:
     with connection.cursor() as cursor:
-        for table in _existing(connection):
+        for table, model in _existing(connection).items():
+            erasures = [f"erasure_{number}" for number in range(len(PROTECTED[model].erasures))]
             if connection.vendor == "sqlite":
-                cursor.execute(f"DROP TRIGGER IF EXISTS {table}_no_update")
-                cursor.execute(f"DROP TRIGGER IF EXISTS {table}_no_delete")
+                for name in ("no_update", "no_delete", *erasures):
+                    cursor.execute(f"DROP TRIGGER IF EXISTS {table}_{name}")
             else:
-                cursor.execute(f"DROP TRIGGER IF EXISTS {table}_fixed ON {table}")
+                for name in ("fixed", *erasures):
+                    cursor.execute(f"DROP TRIGGER IF EXISTS {table}_{name} ON {table}")
 
 
 def renew_triggers(connection: BaseDatabaseWrapper) -> None:
+    triggers = _sqlite_triggers if connection.vendor == "sqlite" else _postgresql_triggers
     with transaction.atomic(connection.alias), connection.cursor() as cursor:
         drop_triggers(connection)
         for table, model in _existing(connection).items():
-            mutable = {field.column for field in model._meta.concrete_fields if field.name in PROTECTED[model]}
+            mutable, erasures = PROTECTED[model]
             # The table's columns and not the model's, which later migrations may have yet to add.
             cursor.execute(f"SELECT * FROM {table} LIMIT 0")
-            fixed = ", ".join(f'"{column}"' for column, *_ in cursor.description if column not in mutable)
-            if connection.vendor == "sqlite":
-                for name, event in (("update", f"UPDATE OF {fixed}"), ("delete", "DELETE")):
-                    cursor.execute(
-                        f"CREATE TRIGGER {table}_no_{name} BEFORE {event} ON {table} "
-                        f"BEGIN SELECT RAISE(ABORT, '{table} cannot be changed or deleted'); END"
-                    )
-            else:
-                cursor.execute(_POSTGRESQL_FUNCTION)
-                cursor.execute(
-                    f"CREATE TRIGGER {table}_fixed BEFORE UPDATE OF {fixed} OR DELETE OR TRUNCATE "
-                    f"ON {table} FOR EACH STATEMENT EXECUTE FUNCTION aioq_refuse()"
-                )
+            columns = [column for column, *_ in cursor.description]
+            erasures = [erasure for erasure in erasures if set(erasure.columns) <= set(columns)]
+            free = {field.column for field in model._meta.concrete_fields if field.name in mutable}
+            free.update(*(erasure.columns for erasure in erasures))
+            for statement in triggers(table, _listed([column for column in columns if column not in free]), erasures):
+                cursor.execute(statement)
+
+
+def _sqlite_triggers(table: str, fixed: str, erasures: Sequence[Erasure]) -> Iterator[str]:
+    refuse = f"BEGIN SELECT RAISE(ABORT, '{table} cannot be changed or deleted'); END"
+    yield f"CREATE TRIGGER {table}_no_update BEFORE UPDATE OF {fixed} ON {table} {refuse}"
+    yield f"CREATE TRIGGER {table}_no_delete BEFORE DELETE ON {table} {refuse}"
+    for number, erasure in enumerate(erasures):
+        yield (
+            f"CREATE TRIGGER {table}_erasure_{number} BEFORE UPDATE OF {_listed(erasure.columns)} ON {table} "
+            f"WHEN {_forbidden(erasure)} {refuse}"
+        )
+
+
+def _postgresql_triggers(table: str, fixed: str, erasures: Sequence[Erasure]) -> Iterator[str]:
+    yield _POSTGRESQL_FUNCTION.format(name="aioq_refuse", condition="TRUE")
+    yield (
+        f"CREATE TRIGGER {table}_fixed BEFORE UPDATE OF {fixed} OR DELETE OR TRUNCATE "
+        f"ON {table} FOR EACH STATEMENT EXECUTE FUNCTION aioq_refuse()"
+    )
+    for number, erasure in enumerate(erasures):
+        name = f"{table}_erasure_{number}"
+        # A trigger's own WHEN takes no subquery.
+        yield _POSTGRESQL_FUNCTION.format(name=name, condition=_forbidden(erasure))
+        yield (
+            f"CREATE TRIGGER {name} BEFORE UPDATE OF {_listed(erasure.columns)} "
+            f"ON {table} FOR EACH ROW EXECUTE FUNCTION {name}()"
+        )
+
+
+def _listed(columns: Sequence[str]) -> str:
+    return ", ".join(f'"{column}"' for column in columns)
+
+
+def _forbidden(erasure: Erasure) -> str:
+    blank = [
+        f'NEW."{column}" IS NULL' if value is None else f'NEW."{column}" = {value!r}'
+        for column, value in erasure.blanks.items()
+    ]
+    return f"NOT coalesce({' AND '.join(blank)} AND ({erasure.only_if}), FALSE)"
 
 
 def _drop(apps: Any, editor: Any) -> None:

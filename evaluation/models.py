@@ -2,11 +2,14 @@ from datetime import datetime
 
 from django.conf import settings
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
+from django.db.models.functions import Lower
 
 from aioq.formats.periods import ATTEMPT_LIFETIME, EMBARGO
 from itembank.models import BankItem, Epoch, Pack
 from registry.models import Record
+
+OTHER_CONTACT = ~Q(contact=F("email"))
 
 
 class ReferenceRevision(models.Model):
@@ -58,6 +61,9 @@ class Attempt(models.Model):
             ),
             models.Index(fields=["id"], condition=Q(tallied=False), name="attempt_untallied"),
             models.Index(fields=["created_at"], condition=Q(closed=False, tallied=True), name="attempt_unclosed"),
+            # An attempt enters these when it is tallied, so that starting one pays nothing for them.
+            models.Index(Lower("email"), condition=Q(tallied=True), name="attempt_by_email"),
+            models.Index(Lower("contact"), condition=Q(tallied=True) & OTHER_CONTACT, name="attempt_by_contact"),
         ]
 
     def __str__(self) -> str:
@@ -70,13 +76,17 @@ class Attempt(models.Model):
         return [*first, (self.model_name, self.model_version)]
 
     @property
+    def erased(self) -> bool:
+        return not self.model_name
+
+    @property
     def expires_at(self) -> datetime:
         return self.created_at + ATTEMPT_LIFETIME
 
     def expired(self, now: datetime, epoch_replaced_at: datetime | None, epoch_closed: bool) -> bool:
         """Only after a wrong clock can an attempt's 24 hours outlast the embargo on its epoch's keys."""
         embargo_over = epoch_replaced_at is not None and now >= epoch_replaced_at + EMBARGO
-        return now >= self.expires_at or embargo_over or epoch_closed
+        return now >= self.expires_at or embargo_over or epoch_closed or self.erased
 
     def status(self, now: datetime) -> str:
         if hasattr(self, "submission"):

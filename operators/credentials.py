@@ -11,6 +11,7 @@ from django.utils.crypto import salted_hmac
 from aioq.errors import Invalid, NotFound
 from aioq.formats import schemas
 from aioq.formats.canonical import sha256_hex
+from operators.blocks import is_blocked
 from operators.models import Credential, User
 
 SUBMIT_SCOPE = "eval:submit"
@@ -66,7 +67,8 @@ def live_credential(secret: object, kind: str) -> Credential | None:
 
 def trust_level(api_key: object) -> schemas.TrustLevel:
     key = live_credential(api_key, Credential.Kind.AGENT_KEY)
-    return "registered" if key and SUBMIT_SCOPE in key.scopes else "anonymous"
+    usable = key and SUBMIT_SCOPE in key.scopes and not is_blocked(key.user.email, key.user_id)
+    return "registered" if usable else "anonymous"
 
 
 def _digest(secret: str) -> str:

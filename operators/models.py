@@ -105,6 +105,19 @@ class Domain(models.Model):
         return f"aioq-verification={self.token}"
 
 
+class Block(models.Model):
+    """An address, and the account that held it, which may not measure. Erasure leaves only the hash."""
+
+    sha256 = models.CharField(max_length=64, unique=True)
+    address = models.EmailField(blank=True)
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="blocks")
+    note = models.CharField(max_length=200, blank=True)
+    created_at = models.DateTimeField("since", default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Block {self.pk}"
+
+
 class MeasuringPolicy(models.Model):
     """Staff's rules for starting a measurement. There is one row, or none while the defaults hold."""
 

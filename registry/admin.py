@@ -1,4 +1,4 @@
-"""Records in the admin: found, read and withdrawn, never edited."""
+"""Records in the admin: found, read, withdrawn and erased, never edited."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,17 +7,25 @@ from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.urls import URLPattern
+from django.urls import URLPattern, reverse
 from django.utils import timezone
 
+from aioq.errors import Invalid
 from aioq.formats import records
 from aioq.formats.identity import operator_label
 from aioq_common.admin.base import ReadOnlyAdmin, actor, admin_url
+from aioq_common.admin.posts import fingerprint
 from registry.documents import summary
 from registry.models import Record
 from registry.search.listing import record_chunks
-from registry.withdrawal import MAX_REASON, withdraw_record
+from registry.withdrawal import MAX_AT_ONCE, MAX_REASON, withdraw_record, withdraw_records
 
+WITHDRAW = "registry.withdraw_record"
+HIDING = "This cannot be undone. Only the id, the hash and the reason stay public."
+ERASING = (
+    "This cannot be undone. It hides the record, and destroys its contents, its answers, its names and the e-mail "
+    "addresses on its attempt. Its id, its hash and its withdrawal stay."
+)
 SEARCH_HELP = "A record's id, or part of a model or operator name (the newest 1,000 matches)."
 
 
@@ -38,10 +46,15 @@ class StatusFilter(admin.SimpleListFilter):
         return queryset.with_status(self.value(), timezone.now()) if self.value() in records.STATUSES else queryset
 
 
-class WithdrawalForm(forms.Form):
+class ReasonForm(forms.Form):
     reason = forms.CharField(
-        max_length=MAX_REASON, widget=forms.Textarea({"rows": 3}), help_text="Public, and it cannot be edited later."
+        max_length=MAX_REASON,
+        widget=forms.Textarea({"rows": 3}),
+        help_text="It is public, and can be neither edited nor erased. So name no person in it.",
     )
+
+
+class WithdrawalForm(ReasonForm):
     hide = forms.BooleanField(
         label="Hide its contents",
         required=False,
@@ -62,7 +75,7 @@ def _column(key: str, label: str, shown: Callable[[Any], str] = str) -> Any:
 
 @admin.register(Record)
 class RecordAdmin(ReadOnlyAdmin):
-    introduction = "Reports, studies and certificates. Nobody can edit or delete one; a moderator can withdraw it."
+    introduction = "Reports, studies and certificates. Nobody can edit one. A moderator can withdraw, hide or erase it."
     list_display = (
         "cert_id",
         _column("modelName", "model"),
@@ -79,6 +92,17 @@ class RecordAdmin(ReadOnlyAdmin):
     search_help_text = SEARCH_HELP
     fields = readonly_fields = list_display
     view_on_site = False
+    actions: Any = ("hide_selected",)
+
+    def get_fields(self, request: HttpRequest, obj: Record | None = None) -> Any:
+        return ("cert_id", "document_type", "status", "sha256") if obj and obj.hidden else self.fields
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Record | None = None) -> Any:
+        return self.get_fields(request, obj)
+
+    @admin.display(description="SHA-256")
+    def sha256(self, record: Record) -> str:
+        return record.sha256
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Record]:
         return super().get_queryset(request).select_related("withdrawal")
@@ -93,10 +117,13 @@ class RecordAdmin(ReadOnlyAdmin):
         return None if record.hidden else operator_label(shown["operator"]["name"], shown["verifiedDomain"])
 
     def status(self, record: Record) -> str:
+        if record.erased:
+            return "withdrawn and erased"
         return "withdrawn and hidden" if record.hidden else record.status(timezone.now())
 
     def extra_pages(self) -> list[URLPattern]:
-        return [self.route("<object_id>/withdraw/", self.withdraw, "withdraw", "registry.withdraw_record")]
+        views = {"withdraw": self.withdraw, "hide": self.hide, "erase": self.erase}
+        return [self.route(f"<object_id>/{name}/", view, name, WITHDRAW) for name, view in views.items()]
 
     def withdraw(self, request: HttpRequest, record: Record) -> HttpResponse:
         def act(values: dict[str, Any]) -> str:
@@ -106,3 +133,54 @@ class RecordAdmin(ReadOnlyAdmin):
         warning = "This cannot be undone. The record keeps its page under a banner, and the log records the withdrawal."
         title, back = f"Withdraw {record}", admin_url(record)
         return self.ask(request, title, act, form=WithdrawalForm, back=back, warning=warning, button="Withdraw")
+
+    def hide(self, request: HttpRequest, record: Record) -> HttpResponse:
+        def act(values: dict[str, Any]) -> str:
+            return f"{withdraw_record(record.cert_id, values['reason'], actor(request), hide=True)} is hidden."
+
+        title, back = f"Hide {record}", admin_url(record)
+        return self.ask(request, title, act, form=ReasonForm, back=back, warning=HIDING, button="Hide")
+
+    def erase(self, request: HttpRequest, record: Record) -> HttpResponse:
+        def act(values: dict[str, Any]) -> str:
+            withdraw_record(record.cert_id, values.get("reason", ""), actor(request), erase=True)
+            return f"{record} is erased."
+
+        form, back = forms.Form if record.hidden else ReasonForm, admin_url(record)
+        # If another moderator hides it meanwhile, the reason that was typed here would be dropped.
+        shown = fingerprint(record.hidden and not record.erased)
+        return self.ask(
+            request, f"Erase {record}", act, form=form, back=back, shown=shown, warning=ERASING, button="Erase"
+        )
+
+    def has_withdraw_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm(WITHDRAW)
+
+    @admin.action(description="Hide the selected records…", permissions=["withdraw"])
+    def hide_selected(self, request: HttpRequest, queryset: QuerySet) -> HttpResponse:
+        return ask_to_hide(self, request, queryset, "Hide records", reverse("admin:registry_record_changelist"))
+
+
+def ask_to_hide(page: ReadOnlyAdmin, request: HttpRequest, chosen: QuerySet, title: str, back: str) -> HttpResponse:
+    """Takes the oldest, so that records which keep arriving do not make the question stale."""
+    rows = list(chosen.exclude(withdrawal__hidden=True).order_by("pk").values_list("pk", "cert_id")[: MAX_AT_ONCE + 1])
+    if not rows:
+        raise Invalid("There is no record here that is not hidden already.")
+    due, more = dict(rows[:MAX_AT_ONCE]), len(rows) > MAX_AT_ONCE
+
+    def act(values: dict[str, Any]) -> str:
+        hidden = withdraw_records(due, values["reason"], actor(request), hide=True)
+        return f"Records hidden: {hidden:,}.{' More are left, so do this again.' * more}"
+
+    return page.ask(
+        request,
+        title,
+        act,
+        form=ReasonForm,
+        back=back,
+        shown=fingerprint(list(due)),
+        ids=list(due.values()),
+        note=f"These are the oldest {MAX_AT_ONCE:,}, which is the most at a time." * more,
+        warning=HIDING,
+        button="Hide",
+    )

@@ -7,6 +7,8 @@ class RegistryConfig(AppConfig):
     name = "registry"
 
     def ready(self) -> None:
-        protect(self.get_model("Record"), mutable=("marked_outdated", "withdrawal"))
+        from registry.erasure import RECORD_ERASURE
+
+        protect(self.get_model("Record"), mutable=("marked_outdated", "withdrawal"), erasures=[RECORD_ERASURE])
         for name in ("Leaf", "SigningKey", "Withdrawal"):
             protect(self.get_model(name))

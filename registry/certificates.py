@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from aioq.errors import Invalid, Problem
 from aioq.formats import records
-from aioq.formats.canonical import Document, moment
+from aioq.formats.canonical import Document, moment, sha256_hex
 from aioq.formats.jsonfile import unstorable
 from aioq.formats.signatures import PublicKey, b64url, read_key_document
 from aioq_common import events
@@ -53,14 +53,14 @@ def import_certificates(certificates: object, key_document: object, actor: str) 
     new_records = []
     with locked_ledger() as ledger:
         known = Record.objects.filter(document_type=records.CERTIFICATE)
-        payloads = dict(known.values_list("cert_id", "payload"))
+        hashes = {record.cert_id: record.sha256 for record in known}
         for number, given in enumerate(certificates, 1):
             try:
                 fields, message = _checked(given, keys)
-                if fields.certId not in payloads:
+                if fields.certId not in hashes:
                     signed = {k: given[k] for k in (*records.CERTIFICATE_KEYS, *records.SIGNATURE_KEYS) if k in given}
                     new_records.append(logged_record(ledger, signed, message, fields.issuedAt, fields.expiresAt))
-                if payloads.setdefault(fields.certId, message.decode()) != message.decode():
+                if hashes.setdefault(fields.certId, sha256_hex(message)) != sha256_hex(message):
                     raise Invalid("Another certificate has this id.")
             except Invalid as error:
                 cert_id = given.get("certId", "no id") if isinstance(given, dict) else "no id"

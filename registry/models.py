@@ -220,6 +220,7 @@ class Record(models.Model):
     gate_a = models.SmallIntegerField(null=True)
     gate_b = models.SmallIntegerField(null=True)
     sealed = models.BooleanField(null=True)
+    erased_sha256 = models.CharField(max_length=64, null=True, help_text="Of the payload, once that is erased.")  # noqa: DJ001
 
     objects = RecordQuerySet.as_manager()
 
@@ -275,8 +276,12 @@ class Record(models.Model):
         return bool(self.withdrawal_id and self.withdrawal and self.withdrawal.hidden)
 
     @property
+    def erased(self) -> bool:
+        return self.erased_sha256 is not None
+
+    @property
     def sha256(self) -> str:
-        return sha256_hex(self.payload.encode())
+        return self.erased_sha256 or sha256_hex(self.payload.encode())
 
     def status(self, now: datetime) -> schemas.Status:
         return records.effective_status(

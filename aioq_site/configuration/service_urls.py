@@ -72,7 +72,8 @@ def database(folder: Path) -> dict[str, Any]:
             # A deferred transaction fails at once when it meets a writer; an immediate one waits.
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            # Without secure_delete, erased text would stay in the file's free space.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
         },
     }
 

@@ -1,37 +1,64 @@
 """Attempts, with the paper and each answer's reading, for settling disputes."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain, repeat
 from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import Prefetch, QuerySet
+from django.db.models import Prefetch, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.urls import URLPattern
+from django.shortcuts import redirect
+from django.urls import URLPattern, reverse
 from django.utils import timezone
 from django.utils.html import format_html
+from django.utils.http import urlencode
 
 from aioq.errors import Invalid
 from aioq.formats.identity import operator_label
 from aioq.formats.jsonfile import parse_json
 from aioq_common import events
 from aioq_common.admin.base import ReadOnlyAdmin, actor, admin_url
+from evaluation.attempts.erasure import attempts_of, giving
 from evaluation.attempts.rescoring import MAX_FILE_MIB, rescore
 from evaluation.attempts.start import gate_b_of, reproduces
 from evaluation.attempts.submission import stored_answers
 from evaluation.models import Attempt, Submission
 from itembank.banks import load_bank
 from itembank.models import Epoch, in_english
-from registry.admin import matching_records
+from operators.blocks import is_blocked
+from operators.models import User
+from registry.admin import WITHDRAW, ask_to_hide, matching_records
+from registry.models import Record
 
 
 def _submission(attempt: Attempt) -> Submission | None:
     return getattr(attempt, "submission", None)
 
 
-def _hidden(attempt: Attempt) -> bool:
-    return bool((submission := _submission(attempt)) and submission.record.hidden)
+def _withheld(attempt: Attempt) -> str:
+    """What stands in place of its names, if they may not be shown."""
+    submission = _submission(attempt)
+    return "(erased)" if attempt.erased else "(hidden)" if submission and submission.record.hidden else ""
+
+
+def _search_url(address: str) -> str:
+    return f"{reverse('admin:evaluation_attempt_changelist')}?{urlencode({'q': address})}"
+
+
+def _search_link(address: str) -> str:
+    return format_html('<a href="{}">{}</a>', _search_url(address), address)
+
+
+def _address(request: HttpRequest, text: str) -> str:
+    """The text, if it is an e-mail address and this member of staff may see those."""
+    text = text.strip().lower()
+    return text if request.user.has_perm(WITHDRAW) and re.fullmatch(r"\S+@\S+", text) and text.isprintable() else ""
+
+
+def _account_id(address: str) -> int | None:
+    return User.objects.filter(email=address).values_list("pk", flat=True).first()
 
 
 def _paper(attempt: Attempt, *, curator: bool) -> Iterator[dict[str, Any]]:
@@ -72,7 +99,9 @@ class AttemptAdmin(ReadOnlyAdmin):
     introduction = "Open an attempt to see its paper, and how each answer was read and scored."
     list_display = ("__str__", "created_at", "model_measured", "operator", "bank", "state", "report")
     search_fields = ("model_name",)
-    search_help_text = "An attempt's id or number, a report's id, or part of a name on a report."
+    search_help_text = (
+        "An attempt's id or number, a report's id, part of a name on a report or, for moderators, an e-mail address."
+    )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Attempt]:
         # Fetched by key for one page: joins would tempt the planner to sort the whole table.
@@ -84,13 +113,21 @@ class AttemptAdmin(ReadOnlyAdmin):
             return queryset, False
         if term.startswith("att_"):
             return queryset.filter(token=term), False
+        if address := _address(request, term):
+            return queryset & attempts_of(address, _account_id(address)), False
         found = list(Submission.objects.filter(record__in=matching_records(term)).values_list("pk", flat=True))
         return queryset.filter(pk__in=found + ([int(term)] if term.isdecimal() and len(term) < 18 else [])), False
 
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        if address := _address(request, request.GET.get("q", "")):
+            account = _account_id(address)
+            extra_context = {"address": address, "account": account, "blocked": is_blocked(address, account)}
+        return super().changelist_view(request, extra_context)
+
     def get_fields(self, request: HttpRequest, obj: Attempt | None = None) -> list[Any]:
         fields = list(self.list_display[1:])
-        if request.user.has_perm("registry.withdraw_record"):
-            fields += ["email", "contact"]
+        if request.user.has_perm(WITHDRAW):
+            fields += ["address", "contact", "account"]
         # With the public list of ids, the seed would tell which variants were drawn.
         return fields + (["seed"] if request.user.has_perm("itembank.view_variant") else [])
 
@@ -99,10 +136,17 @@ class AttemptAdmin(ReadOnlyAdmin):
 
     @admin.display(description="model")
     def model_measured(self, attempt: Attempt) -> str:
-        return "(hidden)" if _hidden(attempt) else ", then ".join(map(" ".join, attempt.models_measured))
+        return _withheld(attempt) or ", then ".join(map(" ".join, attempt.models_measured))
 
     def operator(self, attempt: Attempt) -> str:
-        return "(hidden)" if _hidden(attempt) else operator_label(attempt.operator_name, attempt.verified_domain)
+        return _withheld(attempt) or operator_label(attempt.operator_name, attempt.verified_domain)
+
+    @admin.display(description="e-mail address")
+    def address(self, attempt: Attempt) -> str:
+        return _search_link(attempt.email) if attempt.email else "(erased)"
+
+    def account(self, attempt: Attempt) -> str:
+        return _search_link(attempt.user.email) if attempt.user else "(none)"
 
     @admin.display(description="epoch")
     def bank(self, attempt: Attempt) -> str:
@@ -118,7 +162,21 @@ class AttemptAdmin(ReadOnlyAdmin):
         return None
 
     def extra_pages(self) -> list[URLPattern]:
-        return [self.route("<path:object_id>/rescore/", self.rescore_view, "rescore", "evaluation.view_attempt")]
+        return [
+            self.route("hide/", self.hide_view, "hide", WITHDRAW),
+            self.route("<path:object_id>/rescore/", self.rescore_view, "rescore", "evaluation.view_attempt"),
+        ]
+
+    def hide_view(self, request: HttpRequest) -> HttpResponse:
+        """An account's records go apart from those that only give its address, which anyone can do."""
+        if not (address := _address(request, request.GET.get("address", ""))):
+            return redirect("admin:evaluation_attempt_changelist")
+        if request.GET.get("by") == "account":
+            title, theirs = f"Hide the records of the account {address}", Q(user__email=address)
+        else:
+            title, theirs = f"Hide the records that give {address} without an account", giving(address) & Q(user=None)
+        records = Record.objects.filter(submission__attempt__in=Attempt.objects.filter(theirs))
+        return ask_to_hide(self, request, records, title, _search_url(address))
 
     def rescore_view(self, request: HttpRequest, attempt: Attempt) -> HttpResponse:
         form = AnswersForm(request.POST, request.FILES) if request.method == "POST" else AnswersForm()

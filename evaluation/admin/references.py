@@ -47,7 +47,7 @@ admin.site.unregister(Record)
 class RecordAdminWithReferences(RecordAdmin):
     """The registry's list, with the action that needs this app."""
 
-    actions = ("build",)
+    actions = (*RecordAdmin.actions, "build")
 
     def has_calibrate_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm(CALIBRATE)

@@ -27,6 +27,7 @@ ROLES = {
     "Moderators": (
         *_BOTH,
         "registry.withdraw_record",
+        *(f"operators.{verb}_block" for verb in ("view", "add", "delete")),
         "operators.view_domain",
         "operators.change_domain",
         "operators.change_measuringpolicy",

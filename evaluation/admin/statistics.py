@@ -16,7 +16,8 @@ from itembank.models import Gate
 @admin.register(ItemStatistics)
 class ItemStatisticsAdmin(ReadOnlyAdmin):
     introduction = (
-        "From submitted papers; n is how many of them held the item. The correlation is with the score of the rest "
+        "From submitted papers, less withdrawn, baseline and mostly blank ones; n is how many of them held the item. "
+        "The correlation is with the score of the rest "
         f"of the paper. An item can be flagged from n = {MIN_PAPERS}. New papers are added every ten minutes."
     )
     list_display = ("bank_item", "status", "draws", "conformance", "unreadable_answers", "with_the_rest", "flagged")

@@ -66,6 +66,8 @@ def rescore(attempt: Attempt, document: Any, *, may_see_keys: bool) -> Rescoring
     submission = getattr(attempt, "submission", None)
     if submission is None or submission.record.document_type != records.REPORT:
         raise Invalid("This attempt has no score report, so there is nothing to score again.")
+    if submission.record.erased:
+        raise Invalid("This report was erased, so there is nothing to score again.")
     report, bank, responses = submission.record.signed, load_bank(attempt.epoch_id), responses_in(document)
     paper_b = gate_b_of(attempt)
     served = [*bank.gate_a, *paper_b]

@@ -27,6 +27,7 @@ from itembank.banks import DEFAULT_PACK, NO_BANK, Bank, Question, default_pack, 
 from itembank.models import PER_PROVISION, Epoch, Pack
 from itembank.publishing.holds import HOLD, latest_event, pool_subject
 from itembank.schemas import ServedItem
+from operators.blocks import any_block, check_not_blocked
 from operators.models import User
 from operators.policy import check_may_measure, verified_domain, who_may_measure_subquery
 
@@ -37,6 +38,7 @@ _NEWEST = Prepared(
         Subquery(ReferenceRevision.objects.order_by("-pk").values("sha256")[:1]),
         Subquery(latest_event(Parameter("pool")).values("action")),
         who_may_measure_subquery(),
+        any_block(),
     )
 )
 
@@ -59,6 +61,7 @@ class Newest(NamedTuple):
     bank: Bank
     reference_sha256: str
     who_may_measure: str | None
+    any_block: bool
 
 
 def start_attempt(body: Any, user: User | None = None) -> schemas.Attempt:
@@ -129,7 +132,9 @@ def _draw_and_store(jobs: list[tuple[str | None, Attempt]]) -> list[Bank]:
 
 
 def assign_paper(attempt: Attempt, newest: Newest, now: datetime) -> Bank:
-    bank, attempt.reference_sha256, who = newest
+    bank, attempt.reference_sha256, who, blocks = newest
+    if blocks:
+        check_not_blocked(attempt.email, attempt.user_id)
     check_may_measure(who, has_account=attempt.user_id is not None, domain=attempt.verified_domain)
     attempt.epoch_id, attempt.created_at = bank.epoch.pk, now
     attempt.served = " ".join(_drawn(attempt, bank))
@@ -145,7 +150,7 @@ def _drawn(attempt: Attempt, bank: Bank) -> list[str]:
 def newest_bank(pack_id: str | None) -> Newest:
     pack = pack_key(pack_id or DEFAULT_PACK)
     rows = _NEWEST(pack=pack, pool=pool_subject(pack))
-    epoch_id, reference, hold, who = rows[0] if rows else (None, None, None, None)
+    epoch_id, reference, hold, who, blocks = rows[0] if rows else (None, None, None, None, False)
     # Asking for the default only now saves most attempts a query.
     if not pack_id and not (epoch_id and load_bank(epoch_id).epoch.measurable):
         return newest_bank(default_pack())
@@ -156,7 +161,7 @@ def newest_bank(pack_id: str | None) -> Newest:
         raise Unavailable("This pack's private pool cannot fill a paper here. Gate A practice still works.")
     if hold == HOLD and bank.epoch.pool_visibility == "private":
         raise Unavailable("After a restore, staff have yet to confirm this pack's private pool. Gate A practice works.")
-    return Newest(bank, reference or "", who)
+    return Newest(bank, reference or "", who, blocks)
 
 
 def gate_b_of(attempt: Attempt) -> dict[str, Question]:

@@ -27,6 +27,7 @@ from evaluation.models import Attempt, Submission
 from evaluation.references.revisions import reference_at
 from itembank.banks import Question, find_bank, load_bank, pack_key
 from itembank.models import Epoch
+from operators.blocks import any_block, check_not_blocked
 from operators.credentials import trust_level
 from registry.documents import hidden_document, signature_holds, verification
 from registry.issuing import issue_reports
@@ -41,7 +42,7 @@ MAX_IGNORED_BYTES = 16 * 1024
 MISMATCH = "The submission does not match its attempt, which is still open."
 _ATTEMPTS = Prepared(
     lambda: Attempt.objects.filter(token__in=ListParameter("tokens", "text")).values_list(
-        "submission", "epoch__replaced_at", "epoch__closed", *columns(Attempt)
+        "submission", "epoch__replaced_at", "epoch__closed", any_block(), *columns(Attempt)
     )
 )
 
@@ -137,7 +138,7 @@ def open_attempts(tokens: list[str], replay: Callable[[Attempt], Document], *, s
     """`replay` gives the reply that a used attempt got."""
     start = "/api/eval/study" if studies else "/api/eval/attempt"
     attempts, now = {}, timezone.now()
-    for used, replaced_at, closed, *fields in _ATTEMPTS(tokens=tokens):
+    for used, replaced_at, closed, blocks, *fields in _ATTEMPTS(tokens=tokens):
         attempt = Attempt.from_db(DEFAULT_DB_ALIAS, columns(Attempt), fields)
         # First of all, since a plain submission's reply would give the result for each sealed variant.
         if bool(attempt.arms) != studies:
@@ -149,6 +150,10 @@ def open_attempts(tokens: list[str], replay: Callable[[Attempt], Document], *, s
             result = hidden_document(record) if record.hidden else replay(attempt)
             message = "This attempt was already submitted. `result` is the reply that it got."
             raise AttemptUsed(message, certId=record.cert_id, result=result)
+        if attempt.erased and now < attempt.expires_at:
+            raise AttemptExpired(f"This attempt ended when its names were erased. Start a new one at {start}.")
+        if blocks:
+            check_not_blocked(attempt.email, attempt.user_id)
         if attempt.expired(now, replaced_at, closed):
             when = (
                 "24 hours after it began" if now >= attempt.expires_at else "early, as the registry's clock was wrong"

@@ -2,16 +2,18 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from typing import Any
 
 from django.db import transaction
 
 from aioq.scoring.rounding import rounded
+from evaluation.attempts.report_builder import Answer
 from evaluation.attempts.submission import stored_answers
-from evaluation.models import ItemStatistics, Submission
+from evaluation.models import Attempt, ItemStatistics, Submission
 from evaluation.statistics.exposure import tally_exposure
 from itembank.banks import load_bank
-from itembank.locks import lock_pack
+from itembank.locks import lock_pack, lock_packs
 from itembank.models import BankItem
 
 BATCH = 500
@@ -20,6 +22,8 @@ UNIT = 10_000
 MIN_PAPERS = 10
 # The mean conformance at or past which everyone, or nobody, gets an item.
 EVERYONE, NOBODY = 0.95, 0.05
+# By chance alone, a correlation has a standard error of 1 / √(n - 1). It lies this many below zero once in 100.
+BEYOND_CHANCE = 2.33
 
 Sums = dict[str, Counter[str]]
 
@@ -39,14 +43,32 @@ def count_submissions() -> int:
     return total
 
 
+def uncount_papers(keys: Collection[int], **kwargs: Any) -> None:
+    """Takes out the papers of records that are about to be withdrawn, and keeps out those not counted yet."""
+    papers = Submission.objects.filter(record__in=keys, record__withdrawal=None, attempt__arms=0)
+    # The papers are read only after this, so that two withdrawals cannot both subtract one.
+    lock_packs(set(papers.values_list("record__pack_id", flat=True)))
+    _apply(_sums(papers.filter(counted=True).select_related("attempt")), sign=-1)
+    papers.filter(counted=False).update(counted=True)
+
+
+def _tells_nothing(attempt: Attempt, answers: list[Answer]) -> bool:
+    """A baseline, or a blank paper. A withdrawal subtracts by this rule, so a change to it needs a recount."""
+    statuses = Counter(answer.status for answer in answers)
+    is_baseline = attempt.model_name.startswith("Baseline: ") and attempt.model_version == "no model"
+    return is_baseline or 2 * statuses["unanswered"] > len(answers) or not statuses["scored"]
+
+
 def _sums(submissions: Iterable[Submission]) -> Sums:
     sums: Sums = defaultdict(Counter)
     for submission in submissions:
+        if _tells_nothing(submission.attempt, answers := stored_answers(submission)):
+            continue
         bank = load_bank(submission.attempt.epoch_id)
         paper = [*bank.gate_a.values(), *bank.variants(submission.attempt.served.split())]
         marks = [
             (question.bank_id, question.served["weight"], round(answer.conformance * UNIT), answer.status)
-            for question, answer in zip(paper, stored_answers(submission), strict=True)
+            for question, answer in zip(paper, answers, strict=True)
         ]
         possible, earned = sum(weight for _, weight, _, _ in marks), sum(weight * x for _, weight, x, _ in marks)
         for bank_id, weight, x, status in marks:
@@ -69,17 +91,24 @@ def _store(pack_id: str, submissions: list[int], sums: Sums) -> int:
     if Submission.objects.filter(pk__in=submissions, counted=False).update(counted=True) < len(submissions):
         transaction.set_rollback(True)
         return 0
-    ids = dict(BankItem.objects.filter(bank_id__in=sums).values_list("pk", "bank_id"))
-    stored = ItemStatistics.objects.in_bulk(list(ids))
-    rows = [_grown(stored.get(pk) or ItemStatistics(item_id=pk), sums[bank_id]) for pk, bank_id in ids.items()]
-    columns = [field.name for field in ItemStatistics._meta.concrete_fields if not field.primary_key]
-    ItemStatistics.objects.bulk_create(rows, update_conflicts=True, unique_fields=["item"], update_fields=columns)
+    _apply(sums, sign=1)
     return len(submissions)
 
 
-def _grown(row: ItemStatistics, sums: Counter[str]) -> ItemStatistics:
-    for name, value in sums.items():
-        setattr(row, name, getattr(row, name) + value)
+def _apply(sums: Sums, sign: int) -> None:
+    ids = dict(BankItem.objects.filter(bank_id__in=sums).values_list("pk", "bank_id"))
+    stored = ItemStatistics.objects.in_bulk(list(ids))
+    rows = {pk: stored.get(pk) or ItemStatistics(item_id=pk) for pk in ids}
+    for pk, row in rows.items():
+        for name, value in sums[ids[pk]].items():
+            setattr(row, name, getattr(row, name) + sign * value)
+    ItemStatistics.objects.filter(pk__in=[pk for pk, row in rows.items() if row.papers <= 0]).delete()
+    kept = [_with_figures(row) for row in rows.values() if row.papers > 0]
+    columns = [field.name for field in ItemStatistics._meta.concrete_fields if not field.primary_key]
+    ItemStatistics.objects.bulk_create(kept, update_conflicts=True, unique_fields=["item"], update_fields=columns)
+
+
+def _with_figures(row: ItemStatistics) -> ItemStatistics:
     n = row.papers
     spread = (n * row.sum_xx - row.sum_x**2) * (n * row.sum_yy - row.sum_y**2)
     row.correlation = rounded((n * row.sum_xy - row.sum_x * row.sum_y) / math.sqrt(spread)) if spread else None
@@ -93,4 +122,5 @@ def _flag(row: ItemStatistics) -> str:
         return ItemStatistics.Flag.EVERYONE
     if row.mean <= NOBODY:
         return ItemStatistics.Flag.NOBODY
-    return ItemStatistics.Flag.NEGATIVE if row.correlation and row.correlation < 0 else ""
+    standard_errors = (row.correlation or 0) * math.sqrt(row.papers - 1)
+    return ItemStatistics.Flag.NEGATIVE if standard_errors < -BEYOND_CHANCE else ""

@@ -7,7 +7,7 @@ from django.contrib.auth.admin import Group  # type: ignore[attr-defined]
 from django.views.decorators.http import require_safe
 from django.views.generic import RedirectView
 
-from operators.admin import accounts, activity, domains  # noqa: F401
+from operators.admin import accounts, activity, blocks, domains  # noqa: F401
 
 admin.site.site_header = admin.site.site_title = "aioq admin"
 admin.site.index_title = "Overview"

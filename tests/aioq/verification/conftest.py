@@ -7,7 +7,7 @@ import pytest
 from django.db import connection
 
 from aioq.cli.main import run
-from aioq_common.immutability import PROTECTED
+from aioq_common.immutability import drop_triggers
 from evaluation.references.revisions import reference_at
 from itembank.banks import load_bank
 
@@ -71,11 +71,5 @@ def aioq(wire, capsys):
 def unprotected(demo):
     """The database as its administrator has it. The triggers come back when the test's transaction is rolled back."""
     connection.check_constraints()
-    with connection.cursor() as cursor:
-        for table in (model._meta.db_table for model in PROTECTED):
-            if connection.vendor == "sqlite":
-                cursor.execute(f"DROP TRIGGER {table}_no_update")
-                cursor.execute(f"DROP TRIGGER {table}_no_delete")
-            else:
-                cursor.execute(f"DROP TRIGGER {table}_fixed ON {table}")
+    drop_triggers(connection)
     return demo

@@ -61,7 +61,8 @@ def test_items_that_tell_nothing_or_mislead_are_flagged_once_there_are_enough_pa
         assert not ItemStatistics.objects.exclude(flag="").exists()
         paper = demo.start()
         everyone, _, contrary, *rest = right_answers(paper)
-        demo.submit(paper, [everyone, *(rest if number % 2 else [contrary])])
+        answers = [everyone, *(rest if number % 2 else [contrary])]
+        demo.submit(paper, answers + [each | {"response": "?"} for each in rest if each not in answers])
     update_statistics()
     assert [figures(f"open-{n}").flag for n in range(4)] == ["everyone", "nobody", "negative", ""]
     assert figures("open-0").correlation is None
