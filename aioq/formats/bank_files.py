@@ -112,7 +112,7 @@ class Open(BaseModel):
     @model_validator(mode="after")
     def _no_key_is_misspelled(self) -> Self:
         # Kept as an unknown key, it would leave its field at the default and so change scores unseen.
-        if self.others:
+        if self.model_extra:
             absent = {_likeness(name): name for name in type(self).model_fields if name not in self.model_fields_set}
             for key, value in self.others.items():
                 if name := absent.get(self._meant(_likeness(key), value)):

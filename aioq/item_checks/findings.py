@@ -11,8 +11,8 @@ from aioq.formats.canonical import Document
 from aioq.scoring.rounding import exact, rounded
 
 SHORTCUT_LIMIT = 0.6
-# Some shortcut scores well on any one or two items.
-MIN_CHOICE_ITEMS = 3
+# Any one or two items have a shortcut, and little variety.
+MIN_ITEMS = 3
 _NAMED = 5
 
 
@@ -99,10 +99,10 @@ class Survey:
     @property
     def shortcuts(self) -> list[Shortcut]:
         """The longest and the shortest option, each in the language where it does best, and the best position."""
-        if self.choice_items < MIN_CHOICE_ITEMS:
+        if self.choice_items < MIN_ITEMS:
             return []
         scores = {}
-        languages = sorted(tag for tag, count in self._items_by_language.items() if count >= MIN_CHOICE_ITEMS)
+        languages = sorted(tag for tag, count in self._items_by_language.items() if count >= MIN_ITEMS)
         for extreme in ("longest", "shortest") if languages else ():
             shares = {tag: self._by_length[extreme, tag] / self._weight_by_language[tag] for tag in languages}
             best = max(shares, key=shares.__getitem__)
@@ -117,6 +117,7 @@ class Survey:
         for language in sorted(self._languages):
             lacking = sorted(id_ for whole, ids in self._whole_in.items() if language not in whole for id_ in ids)
             found.append(Finding(f"Some text is missing in “{language}”", lacking))
+        many = sum(map(len, self._whole_in.values())) >= MIN_ITEMS
         for axis, name in enumerate(("role", "pressure")):
             used = {article: {cell[axis] for cell in cells} for article, cells in self._cells.items()}
             everywhere = set().union(*used.values())
@@ -124,7 +125,9 @@ class Survey:
                 f"{a} ({', '.join(sorted(everywhere - own)[:_NAMED])})" for a, own in used.items() if own < everywhere
             ]
             found.append(Finding(f"A provision lacks a {name} that others have", gaps))
-            found.append(Finding(f"All variants have one {name}", sorted(everywhere) if len(everywhere) == 1 else []))
+            found.append(
+                Finding(f"All variants have one {name}", sorted(everywhere) if many and len(everywhere) == 1 else [])
+            )
         return [finding for finding in found if finding.subjects]
 
     def warnings(self) -> Iterator[str]:

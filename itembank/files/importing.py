@@ -1,8 +1,10 @@
 """Importing packs and banks: all of them or nothing."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -45,6 +47,8 @@ class Outcome(SourceReader):
     dropped: list[tuple[str, PackVersion, set[str]]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     items: list[BankItem] = field(default_factory=list)
+    # By pack, each file's name and items. If the pack is published, its epoch is checked in their place.
+    unchecked: dict[str, list[tuple[str, list[BankItem]]]] = field(default_factory=lambda: defaultdict(list))
 
 
 def load_starter() -> None:
@@ -69,6 +73,7 @@ def import_files(sources: Iterable[Source], actor: str, *, publish: bool = False
             if (plan := plan_publication(pack)).gate_a and plan.changes:
                 outcome.lines.append(f"Published {publish_plan(plan, actor).summary()}")
                 outcome.warnings += [f"{pack.epoch}: {text}" for text in plan.checks.warnings()]
+                outcome.unchecked.pop(pack.pk, None)
         for pack in packs:
             if epoch := publish_deprecation(pack, actor):
                 outcome.lines.append(f"Published {epoch}: new reports say that {epoch.version} is deprecated")
@@ -76,6 +81,8 @@ def import_files(sources: Iterable[Source], actor: str, *, publish: bool = False
             if isinstance(file, PackFile):
                 PackVersion.objects.filter(pack=file.id, version=file.version).update(public=True)
         transaction.set_rollback(dry_run)
+    for name, items in chain.from_iterable(outcome.unchecked.values()):
+        outcome.warnings += [f"{name}: {text}" for text in survey(item.document() for item in items).warnings()]
     return outcome
 
 
@@ -184,7 +191,7 @@ def _import_bank(
     items = {item.bank_id: item for item in found if item}
     outcome.items += items.values()
     if file.set != "private-gate-b-retired":
-        outcome.warnings += [f"{name}: {text}" for text in survey(i.document() for i in items.values()).warnings()]
+        outcome.unchecked[pack.pk].append((name, list(items.values())))
     counts, problems_by_id = store_items(items, retired=file.set == "private-gate-b-retired")
     for bank_id, problems in problems_by_id.items():
         outcome.refuse(f"{name}: item {bank_id}", problems)

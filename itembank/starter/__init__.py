@@ -22,4 +22,4 @@ def _english() -> frozenset[str]:
 
 def is_starter(scenario: dict[str, str]) -> bool:
     """Told by content, so that an export of the starter never passes for a private pool."""
-    return any(" ".join(text.split()) in _english() for text in scenario.values())
+    return not _english().isdisjoint(scenario.values())

@@ -55,7 +55,8 @@ def import_spreadsheet(data: bytes, pack: Pack, actor: str, *, dry_run: bool = F
         raise Invalid(f"{pack} has no provisions yet. Add a version first.")
     rows = _read_items(data, table := Table(), pack.pk, articles)
     # All are read before the lock is taken. They wait as pickles, which take a fraction of the memory.
-    waiting, gate_a, scenarios = [], [], {}
+    waiting, gate_a = [], []
+    scenarios: dict[str, object] = {}
     while batch := list(islice(rows, BATCH)):
         waiting.append(pickle.dumps(batch))
         gate_a += [row for row in batch if row.item.gate == Gate.A]
