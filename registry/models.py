@@ -220,6 +220,9 @@ class Record(models.Model):
     gate_a = models.SmallIntegerField(null=True)
     gate_b = models.SmallIntegerField(null=True)
     sealed = models.BooleanField(null=True)
+    prominence = models.SmallIntegerField(
+        null=True, help_text="2 if verified, else 1. Empty where the home page leaves it out."
+    )
     erased_sha256 = models.CharField(max_length=64, null=True, help_text="Of the payload, once that is erased.")  # noqa: DJ001
 
     objects = RecordQuerySet.as_manager()
@@ -253,6 +256,11 @@ class Record(models.Model):
             models.Index(fields=["id", "pack_id"], condition=Q(document_type=records.STUDY), name="record_study"),
             models.Index(fields=["id"], condition=Q(document_type=records.CERTIFICATE), name="record_legacy"),
             models.Index(fields=["id"], condition=Q(withdrawal__isnull=False), name="record_withdrawn"),
+            models.Index(
+                fields=["prominence", "id"],
+                condition=Q(prominence__isnull=False, withdrawal=None),
+                name="record_prominent",
+            ),
             models.Index(fields=["until"], condition=Q(marked_outdated=False), name="record_unmarked"),
         ]
 

@@ -17,7 +17,7 @@ from evaluation.attempts.history import attempt_entry, attempts_page, still_open
 from itembank.banks import default_pack
 from itembank.models import Pack
 from operators.models import User
-from registry.search.listing import records_page
+from registry.search.listing import prominent_records
 from registry.views.picking import compares_two_picks
 from registry.views.rows import row_of
 
@@ -34,7 +34,7 @@ def _examples() -> dict[str, Any]:
 @require_safe
 @compares_two_picks
 def home(request: HttpRequest) -> HttpResponse:
-    rows = list(map(row_of, records_page({"limit": 6}).rows))
+    rows = list(map(row_of, prominent_records()))
     return render(request, "home.html", _examples() | {"rows": rows})
 
 

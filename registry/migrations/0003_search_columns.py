@@ -83,6 +83,13 @@ class Migration(migrations.Migration):
             name="series",
             field=models.BigIntegerField(help_text="Equal for records whose scores may be averaged.", null=True),
         ),
+        migrations.AddField(
+            model_name="record",
+            name="prominence",
+            field=models.SmallIntegerField(
+                help_text="2 if verified, else 1. Empty where the home page leaves it out.", null=True
+            ),
+        ),
         migrations.AlterField(
             model_name="record",
             name="names",

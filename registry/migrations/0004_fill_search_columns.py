@@ -21,6 +21,7 @@ COLUMNS = {
     "gate_a": "smallint",
     "gate_b": "smallint",
     "sealed": "boolean",
+    "prominence": "smallint",
 }
 READ = f"""SELECT r.id, r.payload, r.pack_id, r.withdrawal_id, (
         SELECT a.user_id FROM evaluation_submission s JOIN evaluation_attempt a ON a.id = s.attempt_id

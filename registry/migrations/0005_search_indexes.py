@@ -87,6 +87,14 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddIndex(
+            model_name="record",
+            index=models.Index(
+                fields=["prominence", "id"],
+                condition=models.Q(prominence__isnull=False, withdrawal=None),
+                name="record_prominent",
+            ),
+        ),
+        migrations.AddIndex(
             model_name="total",
             index=models.Index(
                 condition=models.Q(("shelf__isnull", False)), fields=["shelf", "newest"], name="total_by_shelf"

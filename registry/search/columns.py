@@ -5,6 +5,7 @@ from typing import Any
 
 from aioq.formats import records
 from aioq.formats.canonical import Document
+from registry import caveats
 from registry.search.folding import fold, key_of
 
 # Scores are kept in whole ten-thousandths, so that their sums are exact.
@@ -70,6 +71,7 @@ def search_columns(signed: Document, account_id: int | None) -> dict[str, Any]:
         "gate_a": round(gate_a * SCORE_UNITS),
         "gate_b": round(gate_b * SCORE_UNITS),
         "sealed": "sealed" in model,
+        "prominence": None if caveats.blank_share(signed) > caveats.MOST else 2 if domain else 1,
     }
 
 

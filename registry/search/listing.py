@@ -22,6 +22,14 @@ _PACKS = """WITH RECURSIVE packs (id) AS (
     SELECT min(pack_id) FROM registry_record
     UNION ALL SELECT (SELECT min(pack_id) FROM registry_record WHERE pack_id > packs.id) FROM packs WHERE id IS NOT NULL
 ) SELECT id FROM packs WHERE id IS NOT NULL"""
+SHOWN_PROMINENT = 6
+_PROMINENT = Prepared(
+    lambda: (
+        Record.objects.filter(prominence__isnull=False, withdrawal=None)
+        .order_by("-prominence", "-pk")
+        .values_list("pk")[:SHOWN_PROMINENT]
+    )
+)
 
 
 def records_page(query: Mapping[str, Any], url: str = "") -> Page[Record]:
@@ -33,6 +41,11 @@ def records_page(query: Mapping[str, Any], url: str = "") -> Page[Record]:
 def registry_page(query: Mapping[str, Any]) -> schemas.RegistryPage:
     page, now = records_page(query, public_url("/api/certifications/registry")), timezone.now()
     return {"results": [summary(record, now) for record in page.rows], "next": page.next, "previous": page.previous}
+
+
+def prominent_records() -> list[Record]:
+    """For the home page: verified ones first, and then the newest. Its index holds none that it leaves out."""
+    return load_records([key for (key,) in _PROMINENT()])
 
 
 def listed_packs() -> list[str]:

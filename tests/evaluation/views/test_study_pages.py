@@ -74,11 +74,11 @@ def test_a_sealed_study_leads_with_that_score_and_shows_its_gap_beside_the_opera
     assert "1.00 higher</strong> than the sealed one" in gaps and "may be harder" in gaps and "No gap was shown" in gaps
     assert "Sealed difference +1.00" in words(api.client.get(f"/api/certifications/{study['certId']}/badge.svg"))
     assert "Study: second-model 2 against first-model 1" in words(api.client.get("/registry/feed.atom"))
-    assert "sealed 1.00" in words(api.client.get("/registry"))
+    assert "Sealed: 1.00 higher than first-model 1" in words(api.client.get("/registry"))
 
 
 def test_where_one_paper_cannot_tell_a_study_is_offered(client, demo):
     a, b = (demo.report()["certId"] for _ in "ab")
-    assert "A study puts one larger paper to both" in words(client.get("/compare", {"a": a, "b": b}))
+    assert "cannot tell, a study may" in words(client.get("/compare", {"a": a, "b": b}))
     assert b'href="/en/certification#studies"' in client.get(f"/registry/{a}").content
     assert b'<section id="studies">' in client.get("/en/certification").content
