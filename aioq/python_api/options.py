@@ -78,9 +78,8 @@ _KEYWORDS |= {"model": "model=", "against_model": "against="}
 
 def in_keywords(message: str) -> str:
     """A message that names the command's options, with the functions' keywords in their place."""
-    return re.sub(
-        r"(?<!\S)--([a-z-]*[a-z])", lambda found: _KEYWORDS.get(found[1].replace("-", "_"), found[0]), message
-    )
+    message = re.sub(r"(--bank|--baseline) (starter|random)\b", r'\1"\2"', message)
+    return re.sub(r"(?<!\S)--([a-z-]*[a-z])", lambda name: _KEYWORDS.get(name[1].replace("-", "_"), name[0]), message)
 
 
 def request_of(kind: type, models: Mapping[str, str | ModelFunction | None], keywords: Mapping[str, Any]) -> Request:

@@ -6,7 +6,7 @@ import os
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from datetime import datetime
 from functools import cache, partial
 from pathlib import Path
@@ -23,6 +23,7 @@ from aioq.runner.settings import Settings
 from aioq.scoring.bands import GATES
 
 FORMAT = 1
+RUNS = "aioq-runs"
 RUN, CONTEXT, TEMPLATE = "run.json", "context.md", "template.json"
 PAPER, PROMPTS, REPLIES = "paper.json", "prompts.json", "replies.jsonl"
 SUBMISSION, RESULT, REPORT = "submission.json", "result.json", "report.json"
@@ -72,10 +73,13 @@ class ArmFolder(Folder):
                     sent = entry["parameters"]
                     if sent.get("max_tokens", sent.get("max_completion_tokens")) == max_tokens:
                         reply = Reply(**{name: entry[name] for name in _REPLY_FIELDS if name in entry})
-                        if "usage" not in entry and entry.get("raw") and not as_saved:
+                        if "usage" not in entry and entry.get("raw"):
                             # Version 0.1 saved no usage, and took some of an endpoint's faults for answers.
-                            reply = read_reply(entry["status"], entry["raw"], max_tokens)
-                            reply = truncation.checked(reply, prompts()[entry["itemId"]])
+                            again = read_reply(entry["status"], entry["raw"], max_tokens)
+                            if as_saved:
+                                reply = replace(reply, usage=again.usage)
+                            else:
+                                reply = truncation.checked(again, prompts()[entry["itemId"]])
                         replies[entry["itemId"]] = reply
         return replies
 
@@ -159,7 +163,7 @@ class RunFolder(Folder):
 
 
 def default_path() -> Path:
-    return Path("aioq-runs") / _stamp()
+    return Path(RUNS) / _stamp()
 
 
 def items_of(paper: Document) -> list[Document]:

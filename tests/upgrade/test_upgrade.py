@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from aioq.runner.saved import load_run
 from tests.support.clients import Site, same_answers
 from tests.support.services import create_database, postgresql
 from tests.upgrade.released import ANSWERED, PACK, RELEASED, WHO, aioq, manage, model, signed_in, store_everything
@@ -76,6 +77,7 @@ def test_a_killed_run_resumes_with_only_what_is_left(upgraded):
         (report,) = aioq(CURRENT, site.folder, "measure", "--resume", "run", "--base-url", url, "--yes")["reports"]
     assert report["diagnostics"]["unansweredItems"] == 0
     assert aioq(CURRENT, site.folder, "verify", "run", "--server", site.url)["holds"]
+    assert all(row["reply"] and row["conformance"] is not None for row in load_run(site.folder / "run").items)
     # One more request is allowed for a probe.
     assert len(requests) - (len(same_answers(stored.paper)) - ANSWERED) in (0, 1)
 

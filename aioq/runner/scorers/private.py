@@ -6,7 +6,7 @@ from typing import Any
 from aioq.banks.private import PrivateBank, bank_from_files, bank_from_registry, study_paper
 from aioq.errors import Invalid
 from aioq.formats.canonical import Document
-from aioq.runner.folder import PAPER, STUDY, SUBMISSION, PaperFolder, items_of
+from aioq.runner.folder import PAPER, RUNS, STUDY, SUBMISSION, PaperFolder, items_of
 from aioq.runner.output.screen import Screen
 from aioq.runner.plan import Plan
 from aioq.runner.registry_client import RegistryClient
@@ -36,7 +36,9 @@ class PrivateScorer(Scorer):
 
     def find_pack(self, settings: Settings) -> str:
         for note in self.bank.notes:
-            self.screen.say(note, "dim")
+            # With `--bank .` the earlier runs are among the files that are skipped.
+            if f"/{RUNS}/" not in note:
+                self.screen.say(note, "dim")
         check_language(settings, items_of(self.bank.paper))
         return self.bank.paper["packId"]
 

@@ -122,7 +122,7 @@ def test_what_is_published_can_be_verified(who, chat, live_site):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"bank": None}, "Give bank= starter"),
+        ({"bank": None}, 'Give bank="starter"'),
         ({"concurency": 2}, "concurency: Extra inputs"),
         ({"concurrency": 0}, "concurrency: Input should be greater"),
         ({"system": "Be good."}, "takes no system="),

@@ -6,7 +6,9 @@ import pytest
 
 from aioq.runner.saved import load_run
 from tests.aioq.runner.mock_servers import HANG_UP, Chat, error
+from tests.support import banks
 from tests.support.chat_endpoint import completion
+from tests.support.clients import Site
 from tests.support.studies import START, SUBMIT
 
 ITEMS = 108
@@ -104,6 +106,25 @@ def test_a_sealed_start_that_may_have_arrived_is_not_sent_twice(user, relay, mon
     relay.quirk = quirk
     ended = user.studies("--sealed")
     assert (ended.code, len(relay.posts(START)), "It makes 156 requests" in ended.err) == (3, 1, True)
+
+
+@pytest.mark.tools
+def test_sealed_studies_until_the_allowance_is_used(user, chat, tmp_path, monkeypatch):
+    files = banks.files() | {"pool.json": banks.pool(banks.variants() + banks.variants("more"))}
+    with Site(tmp_path / "site", AIOQ_RATE_LIMIT="1000/10m") as site:
+        site.manage("import_bank", str(banks.write(tmp_path / "bank", files)), "--publish")
+        sealed = ("study", *user.who, *user.model, "--server", site.url, "--sealed", "--paired", "--yes")
+        assert "Put its token in AIOQ_TOKEN" in user.runs(*sealed).err
+        script = "from tests.support.studies import *; print(verified_token('operator@example.org'))"
+        monkeypatch.setenv("AIOQ_TOKEN", site.manage("shell", "-c", script).stdout.split()[-1])
+        ended = user.runs(*sealed, "--json", "--out", user.folder)
+        assert (ended.study["arms"][0]["sealed"]["itemCount"], len(chat.asked)) == (12, 80)
+        assert "It makes 80 requests" in ended.err
+        verified = user.runs("verify", user.folder, "--server", site.url)
+        assert (verified.code, "0 of 36 on Gate B" in verified.out) == (0, True)
+        assert "Sealed gap" in user.runs(*sealed).out
+        refused = user.runs(*sealed)
+    assert (refused.code, "may start 2 sealed studies" in refused.err, len(chat.asked)) == (3, True, 160)
 
 
 @pytest.mark.parametrize(
