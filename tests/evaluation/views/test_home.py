@@ -15,7 +15,7 @@ def shown(client):
 def test_home_leads_with_verified_records_and_leaves_out_blank_and_withdrawn_ones(client, demo):
     token = verified_token()
     verified, older = demo.report(token=token), demo.report()
-    study = submit_study(demo, start_study(demo), "b", None)["study"]
+    study = submit_study(demo, start_study(demo), None, None)["study"]
     submit_study(demo, start_study(demo, token), "", None)
     for response in ("", "no idea at all"):
         demo.report(response, token=token)
