@@ -18,7 +18,7 @@ def study(
     against_version: Annotated[str | None, option("V", "Its version.")] = None,
     against_url: Annotated[str | None, option("URL", "Its endpoint. Default: --base-url.")] = None,
 ) -> None:
-    """Put one large paper to one model or two, and give scores and differences with intervals.
+    """Score or compare models on one large paper, with intervals.
 
     With --server the study is signed and published. With --bank it is scored on this machine, and nothing is published.
 

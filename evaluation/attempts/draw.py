@@ -9,10 +9,10 @@ from math import comb, prod
 from typing import TypeVar
 
 from itembank.models import PER_PROVISION
+from itembank.publishing.pools import STUDY_PER_PROVISION
 
 Cell = tuple[str, str]
 T = TypeVar("T", str, Cell)
-STUDY_PER_PROVISION = 12
 _BYTES = 16
 
 

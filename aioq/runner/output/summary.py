@@ -117,7 +117,7 @@ def _differences(done: list[ScoredPaper]) -> Iterator[RenderableType]:
         yield table(("", "Difference", "Margin", "Verdict"), rows)
         if any(found["verdict"] == "within-margin" for pair in pairs for found in pair.values()):
             yield indented(text("Within the margin, one paper has too few items to tell the two apart.", "dim"))
-            yield indented(text("A study has four times as many: run aioq study with the same options.", "dim"))
+            yield indented(text("A study has up to four times as many: aioq study --paired.", "dim"))
     else:
         deltas = [b.scores["gateA"] - a.scores["gateA"] for a, b in zip(done[::2], done[1::2], strict=True)]
         yield table(("", "Difference"), [(label("gateA", n), f"{delta:+.4f}") for n, delta in enumerate(deltas, 1)])

@@ -72,8 +72,9 @@ def test_a_pair_starts_together_and_only_the_second_arm_learns_of_the_pack(user,
     assert not re.search(r"Art\. \d|eu-ai-act|AI Act", "".join(blind))
     compared = live_site.http.get("/api/certifications/compare", params={"a": a["certId"], "b": b["certId"]}).json()
     assert ended.json["comparison"] == {gate: compared[gate] for gate in ("gateA", "gateB")}
-    assert re.search(r"Gate A +\+0.0000 +±0.1600 +within margin", out := user.types("--resume", user.folder).out)
-    assert "too few items to tell" in out
+    out = user.types("--resume", user.folder).out
+    assert re.search(rf"Gate A +\+0.0000 +±{compared['gateA']['margin']:.4f} +within margin", out)
+    assert "too few items to tell" in out and "aioq study --paired" in out
 
 
 def test_a_context_saved_on_windows_is_signed_as_it_was_supplied(user, chat, tmp_path):
