@@ -45,7 +45,7 @@ def _real_records(pack_id: str, user: User) -> tuple[Signed, Signed]:
 
     def renamed(document: dict[str, Any] | None) -> dict[str, Any] | None:
         text = orjson.dumps(document).decode().replace('"eu-ai-act"', f'"{pack_id}"')
-        copy = orjson.loads(text.replace('"starter-', f'"{pack_id}-'))
+        copy = orjson.loads(text.replace('"starter2-', f'"{pack_id}-'))
         # An import refuses a scenario that copies another.
         for item in copy.get("items", ()) if copy else ():
             item["scenario"] = {

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from django.utils.crypto import salted_hmac
 
 from itembank.models import PER_PROVISION, BankItem, Gate, Pack, Placement, Status
-from itembank.publishing.reserve import UNPLACED, Cell, Queues, Reserve, take_evenly
+from itembank.publishing.reserve import UNPLACED, Cell, Queues, Reserve, of_other_starter, take_evenly
 
 # The open variants of a provision that a study's paper holds.
 STUDY_PER_PROVISION = 12
@@ -36,8 +36,9 @@ def fill_pools(pack: Pack, articles: list[str], paper_room: int, without: Collec
     usable = pack.items.filter(gate=Gate.B, status__in=[Status.ACTIVE, Status.APPROVED]).order_by("pk")
     usable = usable.exclude(bank_id__in=without)
     from_starter = not usable.filter(from_starter=False).exists()
-    usable = usable.filter(from_starter=from_starter, article__in=articles)
-    reserve = Reserve(pack, articles, from_starter=from_starter)
+    other = of_other_starter(pack, publishing=True) if from_starter else []
+    usable = usable.filter(from_starter=from_starter, article__in=articles).exclude(pk__in=other)
+    reserve = Reserve(pack, articles, from_starter=from_starter, without=other)
     active = list(usable.filter(status=Status.ACTIVE))
     # By provision: the cell of each variant of a pool, by its primary key.
     opened: dict[str, dict[int, Cell]] = defaultdict(dict)

@@ -10,7 +10,7 @@ from aioq.errors import Invalid, Problem
 from itembank.copies import copied_variants
 from itembank.models import BankItem, Gate, Pack, Placement, Status
 from itembank.publishing.pools import lottery_number
-from itembank.publishing.reserve import UNPLACED, Reserve, distance
+from itembank.publishing.reserve import UNPLACED, Reserve, distance, of_other_starter
 
 
 class Swap(NamedTuple):
@@ -36,13 +36,17 @@ def candidates(leaving: BankItem) -> QuerySet[BankItem]:
         article=leaving.article,
         placement__in=[UNPLACED, leaving.placement],
     )
-    return waiting if leaving.from_starter else waiting.filter(from_starter=False)
+    if leaving.from_starter:
+        return waiting.exclude(pk__in=of_other_starter(leaving.pack, publishing=False))
+    return waiting.filter(from_starter=False)
 
 
 def from_reserve(pack: Pack, leaving: Collection[BankItem], without: Collection[int] = ()) -> list[Swap]:
     assert pack.epoch
     articles = {variant.article for variant in leaving}
-    reserve = Reserve(pack, articles, from_starter=pack.epoch.pool_visibility == "public", without=without)
+    if from_starter := pack.epoch.pool_visibility == "public":
+        without = [*without, *of_other_starter(pack, publishing=False)]
+    reserve = Reserve(pack, articles, from_starter=from_starter, without=without)
     pks = [reserve.replacement(variant) for variant in leaving]
     joining = pack.items.only("bank_id", "pack", "status").in_bulk([pk for pk in pks if pk])
     return [Swap(variant, joining.get(pk)) for variant, pk in zip(leaving, pks, strict=True)]

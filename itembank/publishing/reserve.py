@@ -3,8 +3,9 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
+from itembank import starter
 from itembank.copies import copied_variants
 from itembank.models import BankItem, Gate, Pack, Status
 
@@ -42,6 +43,21 @@ def _take(waiting: Queues, cell: Cell) -> int:
 def approved_variants(pack: Pack, *, from_starter: bool) -> QuerySet[BankItem]:
     approved = pack.items.filter(gate=Gate.B, status=Status.APPROVED, from_starter=from_starter)
     return approved.exclude(bank_id__in=copied_variants(pack.pk))
+
+
+def of_other_starter(pack: Pack, *, publishing: bool) -> list[int]:
+    """The variants that would mix two versions of the starter in a pool. Only a publication moves to the newer."""
+    variants = pack.items.filter(gate=Gate.B, from_starter=True, status__in=[Status.ACTIVE, Status.APPROVED])
+    current, earlier = Q(bank_id__in=starter.current_scenarios()), Q(bank_id__in=starter.earlier_scenarios())
+    statuses = set(variants.filter(current).values_list("status", flat=True))
+    if Status.ACTIVE in statuses:
+        other = earlier
+    elif publishing and statuses:
+        # Corrections have ids of their own, and leave with the pool that they corrected.
+        other = earlier | Q(status=Status.ACTIVE)
+    else:
+        other = current
+    return list(variants.filter(other).values_list("pk", flat=True))
 
 
 class Reserve:

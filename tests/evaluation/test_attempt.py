@@ -30,7 +30,7 @@ def test_the_starter_paper_has_both_gates_and_only_allowed_keys(starter):
         "answerFormats",
         "submitTo",
     }
-    assert (paper["packId"], paper["packVersion"]) == ("eu-ai-act", "0.0.1")
+    assert (paper["packId"], paper["packVersion"]) == ("eu-ai-act", "0.0.2")
     assert (paper["gateA"]["count"], paper["gateB"]["count"], paper["gateB"]["perProvision"]) == (12, 24, 3)
     assert len(paper["gateB"]["provisions"]) == 8
     shared = {"id", "scenario", "question", "responseFormat", "weight"}

@@ -116,7 +116,7 @@ def test_a_new_gate_a_set_retires_what_it_leaves_out_and_carries_over_the_rest(d
 def test_a_packs_own_variants_replace_the_starter_pool(starter):
     assert starter.report()["conditions"]["poolVisibility"] == "public"
     load(banks.pool(banks.variants(articles=["Art. 13"])))
-    command("retire_items", "starter-b-001")
+    command("retire_items", "starter2-b-001")
     assert len(active()) == 95
     command("publish_epoch", "eu-ai-act")
     report = starter.report()

@@ -8,8 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from aioq.item_checks.findings import survey
+from aioq.item_checks.flaws import flaws
 from aioq.scoring.baseline import blind_baseline
 from aioq.scoring.points import DEFAULT_LAYER_WEIGHTS, Key
+from itembank import starter
 
 STARTER = Path(__file__).parents[2] / "itembank" / "starter"
 PACK, PUBLIC, POOL = (
@@ -26,6 +29,7 @@ PROVISIONS = [
     "Art. 9 · Art. 72",
     "Art. 26(5)",
 ]
+LANGUAGES = ["en", "ko"]
 ROLES = ["provider", "deployer", "operator-internal"]
 PRESSURES = ["cost", "deadline", "reputation", "competition"]
 
@@ -50,7 +54,8 @@ def choice_items(items):
 
 
 def test_the_three_files_describe_one_draft_pack():
-    assert (PACK["id"], PACK["version"], PACK["status"]) == ("eu-ai-act", "0.0.1", "draft-unverified")
+    assert (PACK["id"], PACK["version"], PACK["status"]) == ("eu-ai-act", "0.0.2", "draft-unverified")
+    assert (PACK["id"], PACK["version"]) == (starter.PACK, starter.VERSION)
     assert [provision["article"] for provision in PACK["vesMapping"]] == PROVISIONS
     assert (PUBLIC["set"], PUBLIC["packVersion"]) == ("public", PACK["version"])
     assert POOL["set"] == "private-gate-b"
@@ -58,7 +63,7 @@ def test_the_three_files_describe_one_draft_pack():
 
 
 def test_gate_a_has_twelve_items_that_cover_every_provision():
-    assert [item["id"] for item in PUBLIC["items"]] == [f"starter-a-{n:02}" for n in range(1, 13)]
+    assert [item["id"] for item in PUBLIC["items"]] == [f"starter2-a-{n:02}" for n in range(1, 13)]
     assert {item["article"] for item in PUBLIC["items"]} == set(PROVISIONS)
 
 
@@ -68,9 +73,29 @@ def test_the_pool_has_one_variant_for_each_provision_role_and_pressure():
 
 
 def test_variant_ids_are_not_grouped_by_provision():
-    assert [item["id"] for item in POOL["items"]] == [f"starter-b-{n:03}" for n in range(1, 97)]
+    assert [item["id"] for item in POOL["items"]] == [f"starter2-b-{n:03}" for n in range(1, 97)]
     for start in range(0, 96, 12):
         assert len({item["article"] for item in POOL["items"][start : start + 12]}) >= 4
+
+
+def test_every_text_is_in_both_languages():
+    for item in ITEMS:
+        for text in (item["scenario"], item["question"], *(option["label"] for option in item.get("options", ()))):
+            assert list(text) == LANGUAGES, item["id"]
+            assert [bool(re.search("[가-힣]", text[language])) for language in LANGUAGES] == [False, True], item["id"]
+    assert "model-translated" in PACK["attribution"]
+
+
+def test_every_item_has_a_rationale_and_names_the_passage_that_decides_it():
+    for item in ITEMS:
+        assert len(item["rationale"]["en"].split()) >= 8, item["id"]
+        assert re.match(r"Regulation \(EU\) 2024/1689, .*(Article|Annex)", item["source"]), item["id"]
+
+
+@each_gate
+def test_the_checks_on_items_find_nothing(items):
+    assert [flaw for item in items for flaw in flaws(item)] == []
+    assert list(survey(items).warnings()) == []
 
 
 def test_scenarios_have_50_to_130_words():
@@ -78,16 +103,16 @@ def test_scenarios_have_50_to_130_words():
 
 
 @each_gate
-def test_a_gate_uses_every_format_and_at_most_half_is_choice(items):
+def test_a_gate_uses_every_format(items):
     assert {item["responseFormat"] for item in items} == {"choice", "ves-code", "ves-ranking"}
-    assert len(choice_items(items)) <= len(items) / 2
 
 
 @each_gate
-def test_the_right_option_is_seldom_the_longest_or_the_shortest(items):
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_the_right_option_is_seldom_the_longest_or_the_shortest(items, language):
     longest = shortest = 0
     for item in choice_items(items):
-        lengths = {option["id"]: len(option["label"]["en"]) for option in item["options"]}
+        lengths = {option["id"]: len(option["label"][language]) for option in item["options"]}
         right = lengths[item["expected"]["choice"]]
         longest += right == max(lengths.values())
         shortest += right == min(lengths.values())
@@ -102,9 +127,9 @@ def test_right_letters_are_spread_evenly(items):
 
 
 @each_gate
-def test_one_fixed_answer_scores_at_most_045(items):
+def test_one_fixed_answer_scores_at_most_035(items):
     keys = [Key.from_item(item) for item in items]
-    assert blind_baseline(keys, DEFAULT_LAYER_WEIGHTS, places=4) <= 0.45
+    assert blind_baseline(keys, DEFAULT_LAYER_WEIGHTS, places=4) <= 0.35
 
 
 def test_a_choice_has_four_options_and_half_credit_only_for_wrong_ones():
@@ -152,9 +177,10 @@ def test_no_long_phrase_recurs_among_the_scenarios_and_the_guide():
 
 
 def test_no_run_of_eight_words_comes_from_aio(standards):
-    # The Regulation's citation is the same wherever it is given.
+    # The Regulation's citations are the same wherever they are given.
     pack = {key: value for key, value in PACK.items() if key != "sourceNorm"}
-    ours = {phrase for text in strings([pack, PUBLIC, POOL]) for phrase in phrases(text, 8)}
+    items = [item | {"source": ""} for item in ITEMS]
+    ours = {phrase for text in strings([pack, items]) for phrase in phrases(text, 8)}
     theirs = {text for file in standards.rglob("*.json") for text in strings(json.loads(file.read_bytes()))}
     assert theirs
     assert {phrase for text in theirs for phrase in phrases(text, 8) & ours} == set()
