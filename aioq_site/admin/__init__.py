@@ -1,3 +1,3 @@
-"""The admin's pages for the site's texts and for visitors' messages."""
+"""The admin's pages for the site's texts, for visitors' messages and for erasing people."""
 
-from aioq_site.admin import content, messages  # noqa: F401
+from aioq_site.admin import content, messages, people  # noqa: F401

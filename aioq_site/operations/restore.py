@@ -29,6 +29,7 @@ from aioq_common.migrating import mark_unfinished, migrate, migration_lock
 from aioq_site.configuration.environment import SECRET_KEY_FILE
 from aioq_site.operations.backup import BATCH, MANIFEST, Schema, member_name, stored_fields
 from aioq_site.operations.moving import close_old_database
+from aioq_site.people.erasure import skip_erased_account_numbers
 from itembank.publishing.holds import hold_private_pools
 from registry.log.keyring import held_signers, parse_keys
 from registry.log.ledger import read_ledger
@@ -67,6 +68,7 @@ def restore_backup(path: Path, actor: str) -> Restored:
                 mark_unfinished()
                 notes = [*close_old_database(restoring=True), *_restore_secrets(archive, had_secret_key)]
             migrate()
+            skip_erased_account_numbers()
     if read_ledger().kid not in held_signers():
         notes.append("This node lacks the current signing key. Add the backup's keys/ folder to its keys, or rotate.")
     return Restored(Record.objects.count(), taken_at, notes)

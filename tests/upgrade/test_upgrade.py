@@ -103,6 +103,13 @@ def test_the_released_command_works_after_staff_carry_on(upgraded):
     measure_verify_and_audit(site, "--pack", PACK)
 
 
+def test_the_released_audit_holds_after_a_record_of_its_time_is_erased(upgraded):
+    site, stored, _ = upgraded
+    manage(site, "withdraw_record", stored.cert_id, "--erase", "--reason", "Personal data.")
+    assert site.http.get(f"/api/certifications/{stored.cert_id}").json()["withdrawal"]["hidden"]
+    assert aioq(RELEASED, site.folder, "audit", "--server", site.url, "--state", "state.json")["holds"]
+
+
 def test_the_released_command_works_against_a_new_registry(tmp_path):
     with Site(tmp_path) as site:
         measure_verify_and_audit(site)

@@ -12,10 +12,11 @@ from itembank.publishing.holds import ADVICE, current_hold
 DO_AGAIN = (
     "Whatever was done after that time is undone. Before you serve, do these again:",
     "  Withdrawals and hiding    withdraw_record",
-    "  Erasures of people        erase_person",
+    "  Erasures of records       withdraw_record --erase",
+    "  Erasures of people        erase_person (also for accounts that their owners closed)",
     "  Key rotations             rotate_signing_key (a key that leaked since then signs again)",
     "  Retirements               retire_items",
-    "  Revoked tokens, changed passwords, and accounts or staff rights that were taken away",
+    "  Blocks, revoked tokens, changed passwords, and accounts or staff rights that were taken away",
 )
 
 

@@ -16,7 +16,7 @@ from aioq_site.server import rsgi
 from operators.credentials import create_credential
 from tests.support.sample_registry import MARKUP, populate, public_pages, words
 
-OWN_PAGES = ["/me/certifications", "/me/keys", "/me/domain", "/contact"]
+OWN_PAGES = ["/me/certifications", "/me/keys", "/me/domain", "/me/data", "/contact"]
 
 
 @pytest.fixture

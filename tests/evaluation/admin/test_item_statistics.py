@@ -7,6 +7,7 @@ from threading import Barrier
 import pytest
 from django.db import connection
 
+from aioq.runner.settings import Settings
 from evaluation.attempts.submission import stored_answers
 from evaluation.models import ItemStatistics, Submission
 from evaluation.statistics import items
@@ -14,7 +15,7 @@ from evaluation.tasks import update_statistics
 from itembank.models import BankItem
 from registry.withdrawal import withdraw_record
 from tests.support import banks
-from tests.support.clients import load, right_answers
+from tests.support.clients import OPERATOR, load, right_answers
 from tests.support.staff import page_of
 
 
@@ -74,10 +75,48 @@ def test_items_that_tell_nothing_or_mislead_are_flagged_once_there_are_enough_pa
 
 def test_a_withdrawn_report_is_left_out(demo):
     demo.report()
-    withdraw_record(demo.report("?")["certId"], "Spam.", "test")
+    withdraw_record(demo.report("V:Sep")["certId"], "Spam.", "test")
     update_statistics()
     assert (figures("open-1").papers, figures("open-1").mean) == (1, 1)
     assert not Submission.objects.filter(counted=False).exists()
+
+
+@pytest.mark.parametrize("how", [{}, {"hide": True}, {"erase": True}])
+def test_a_counted_paper_leaves_with_its_record_and_only_once(demo, how):
+    def rows():
+        return list(ItemStatistics.objects.order_by("pk").values())
+
+    first = demo.report()["certId"]
+    update_statistics()
+    before, leaving = rows(), [demo.report("V:Sep")["certId"], demo.report("?")["certId"]]
+    update_statistics()
+    assert rows() != before
+    for cert_id in leaving:
+        withdraw_record(cert_id, "Spam.", "test", **how)
+    assert rows() == before
+    if not how:
+        withdraw_record(leaving[0], "Spam.", "test", hide=True)
+        assert rows() == before
+    withdraw_record(first, "Spam.", "test", **how)
+    assert rows() == []
+
+
+def test_baseline_and_blank_papers_never_enter(demo):
+    demo.report(**Settings(baseline="random", server="", operator="", email="").identity() | {"operator": OPERATOR})
+    demo.report("?")
+    demo.submit(paper := demo.start(), right_answers(paper)[:2])
+    assert update_statistics() == "Went through 3 new submissions."
+    assert not ItemStatistics.objects.exists()
+
+
+@pytest.mark.parametrize(("papers", "least", "most"), [(10, 0, 20), (200, 3, 20)])
+def test_an_item_that_is_unrelated_to_the_rest_is_flagged_about_once_in_a_hundred(papers, least, most):
+    chance, flags = random.Random(1), []
+    for _ in range(1000):
+        x, y = [chance.randint(0, 1) for _ in range(papers)], [chance.random() for _ in range(papers)]
+        correlation = statistics.correlation(x, y) if len(set(x)) > 1 else None
+        flags.append(items._flag(ItemStatistics(papers=papers, mean=0.5, correlation=correlation)))
+    assert least <= flags.count("negative") <= most
 
 
 @pytest.mark.django_db(transaction=True)
