@@ -13,7 +13,9 @@ RECORD_ERASURE = Erasure(
     {
         **dict.fromkeys(("payload", "signature", "trust_level", "names"), ""),
         **dict.fromkeys(("model_key", "operator_key"), 0),
-        **dict.fromkeys(("label_key", "domain", "owner", "basis", "series", "gate_a", "gate_b", "sealed")),
+        **dict.fromkeys(
+            ("label_key", "domain", "owner", "basis", "series", "gate_a", "gate_b", "sealed", "prominence")
+        ),
         "prominence": None,
     },
     also_sets=("erased_sha256",),

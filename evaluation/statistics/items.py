@@ -7,14 +7,15 @@ from typing import Any
 
 from django.db import transaction
 
+from aioq.formats.canonical import Document
 from aioq.scoring.rounding import rounded
-from evaluation.attempts.report_builder import Answer
 from evaluation.attempts.submission import stored_answers
-from evaluation.models import Attempt, ItemStatistics, Submission
+from evaluation.models import ItemStatistics, Submission
 from evaluation.statistics.exposure import tally_exposure
 from itembank.banks import load_bank
 from itembank.locks import lock_pack, lock_packs
 from itembank.models import BankItem
+from registry import caveats
 
 BATCH = 500
 UNIT = 10_000
@@ -31,7 +32,7 @@ Sums = dict[str, Counter[str]]
 def count_submissions() -> int:
     """Adds the papers that are not counted yet, and returns how many this call took."""
     tally_exposure()
-    waiting = Submission.objects.filter(counted=False).select_related("attempt", "record").defer("record__payload")
+    waiting = Submission.objects.filter(counted=False).select_related("attempt", "record")
     total = 0
     while batch := list(waiting.order_by("pk")[:BATCH]):
         by_pack = defaultdict(list)
@@ -48,27 +49,25 @@ def uncount_papers(keys: Collection[int], **kwargs: Any) -> None:
     papers = Submission.objects.filter(record__in=keys, record__withdrawal=None, attempt__arms=0)
     # The papers are read only after this, so that two withdrawals cannot both subtract one.
     lock_packs(set(papers.values_list("record__pack_id", flat=True)))
-    _apply(_sums(papers.filter(counted=True).select_related("attempt")), sign=-1)
+    _apply(_sums(papers.filter(counted=True).select_related("attempt", "record")), sign=-1)
     papers.filter(counted=False).update(counted=True)
 
 
-def _tells_nothing(attempt: Attempt, answers: list[Answer]) -> bool:
-    """A baseline, or a blank paper. A withdrawal subtracts by this rule, so a change to it needs a recount."""
-    statuses = Counter(answer.status for answer in answers)
-    is_baseline = attempt.model_name.startswith("Baseline: ") and attempt.model_version == "no model"
-    return is_baseline or 2 * statuses["unanswered"] > len(answers) or not statuses["scored"]
+def _tells_nothing(report: Document) -> bool:
+    """A withdrawal subtracts by this rule too, so a change to it needs a migration that counts again."""
+    return caveats.is_baseline(report) or caveats.blank_share(report) > caveats.MOST
 
 
 def _sums(submissions: Iterable[Submission]) -> Sums:
     sums: Sums = defaultdict(Counter)
     for submission in submissions:
-        if _tells_nothing(submission.attempt, answers := stored_answers(submission)):
+        if _tells_nothing(submission.record.signed):
             continue
         bank = load_bank(submission.attempt.epoch_id)
         paper = [*bank.gate_a.values(), *bank.variants(submission.attempt.served.split())]
         marks = [
             (question.bank_id, question.served["weight"], round(answer.conformance * UNIT), answer.status)
-            for question, answer in zip(paper, answers, strict=True)
+            for question, answer in zip(paper, stored_answers(submission), strict=True)
         ]
         possible, earned = sum(weight for _, weight, _, _ in marks), sum(weight * x for _, weight, x, _ in marks)
         for bank_id, weight, x, status in marks:

@@ -69,6 +69,8 @@ def test_an_operator_downloads_and_closes_and_a_superuser_deletes_another(visito
         page.get_by_role("link", name="Download your data").click()
     assert json.loads(download.value.path().read_text())["attempts"][0]["record"]["scoreReport"]["certId"] == cert_id
     follow(page, "Close your account…")
+    page.fill("[name=password]", PASSWORD)
+    press(page, "Confirm")
     sees(page, "signed records stay public")
     for typed, said in ((outsider.email, "not this account"), (owner.email, "Your account is closed")):
         page.fill("[name=email]", typed)

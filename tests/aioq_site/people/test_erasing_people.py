@@ -31,6 +31,7 @@ ARMS = [{"modelName": f"unsent-{n}", "modelVersion": f"unsent-v{n}"} for n in ra
 
 def signed_in(address):
     (client := Client()).post("/accounts/login/", {"login": address, "password": PASSWORD})
+    client.post("/accounts/reauthenticate/", {"password": PASSWORD})
     return client
 
 

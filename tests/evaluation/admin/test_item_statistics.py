@@ -43,6 +43,8 @@ def test_running_sums_give_what_the_stored_papers_do(api):
     seen = defaultdict(list)
     for submission in Submission.objects.all():
         answers = dict(zip([*weights, *submission.attempt.served.split()], stored_answers(submission), strict=True))
+        if sum(answer.status == "unreadable" for answer in answers.values()) > len(answers) / 2:
+            continue
         for bank_id, answer in answers.items():
             others = [other for other in answers if other != bank_id]
             rest = statistics.fmean([answers[o].conformance for o in others], [weights.get(o, 1) for o in others])
@@ -51,7 +53,7 @@ def test_running_sums_give_what_the_stored_papers_do(api):
     for bank_id, papers in seen.items():
         x, y, unreadable = zip(*papers, strict=True)
         row = figures(bank_id)
-        expected = 12, statistics.fmean(x), statistics.fmean(unreadable), statistics.correlation(x, y)
+        expected = len(papers), statistics.fmean(x), statistics.fmean(unreadable), statistics.correlation(x, y)
         assert (row.papers, row.mean, row.unreadable_share, row.correlation) == pytest.approx(expected, abs=5e-4)
     assert figures("secret-000").draws == 13
 
@@ -63,7 +65,7 @@ def test_items_that_tell_nothing_or_mislead_are_flagged_once_there_are_enough_pa
         paper = demo.start()
         everyone, _, contrary, *rest = right_answers(paper)
         answers = [everyone, *(rest if number % 2 else [contrary])]
-        demo.submit(paper, answers + [each | {"response": "?"} for each in rest if each not in answers])
+        demo.submit(paper, answers + [each | {"response": "V:Unt<Hum"} for each in rest if each not in answers])
     update_statistics()
     assert [figures(f"open-{n}").flag for n in range(4)] == ["everyone", "nobody", "negative", ""]
     assert figures("open-0").correlation is None
