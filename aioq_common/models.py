@@ -38,6 +38,8 @@ class SentForm(models.Model):
 class TaskRun(models.Model):
     """When a periodic task last finished, and what it did."""
 
+    FAILED = "Failed"
+
     name = models.CharField(primary_key=True, max_length=80)
     finished_at = models.DateTimeField()
     outcome = models.TextField(blank=True)
@@ -47,3 +49,7 @@ class TaskRun(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome.startswith(self.FAILED)

@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from typing import Any
 
 from celery import shared_task
+from django.db import Error
 from django.utils import timezone
 
 from aioq.formats.periods import CLOCK_SKEW
@@ -39,12 +41,21 @@ clock_watch = ClockWatch()
 def periodic(work: Callable[[], str]) -> Any:
     """Makes a Celery task of an idempotent function, and records what it says of its last run."""
 
-    @wraps(work)
-    def task() -> str:
-        outcome = work()
+    def record(outcome: str) -> None:
         TaskRun.objects.update_or_create(
             name=work.__name__, defaults={"finished_at": timezone.now(), "outcome": outcome}
         )
+
+    @wraps(work)
+    def task() -> str:
+        try:
+            outcome = work()
+        except Exception as error:
+            # Only its kind: moderators read this too, and a message may quote a variant. The database may be the fault.
+            with suppress(Error):
+                record(f"{TaskRun.FAILED} with {type(error).__name__}. The log has the details.")
+            raise
+        record(outcome)
         return outcome
 
     return shared_task(task)

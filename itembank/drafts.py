@@ -31,7 +31,7 @@ def save_drafts(
             different[item.bank_id] = item
         written = item.bank_id in different and (not old or not old.frozen or has_new_notes(old, item))
         changes[item.bank_id] = "unchanged" if not written else "updated" if old else "added"
-    if problems := store_items(different)[1]:
+    if problems := store_items(pack, different, actor)[1]:
         transaction.set_rollback(True)
         return changes, problems
     pack.items.filter(bank_id__in=different, status=Status.APPROVED).update(status=Status.DRAFT)

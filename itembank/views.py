@@ -30,14 +30,14 @@ def pack(request: HttpRequest, id: str) -> HttpResponse:
         raise Http404 from error
     retired = published_retired(found.pk, timezone.now())
     # A pack file may give these in any shape.
-    notes, norm = version.extra.get("notes") or [], version.extra.get("sourceNorm")
+    notes = version.extra.get("notes") or []
     newest = load_bank(found.epoch_id).epoch if found.epoch_id else None
     in_use = bool(newest and newest.version_id == version.pk)
     context = {
         "pack": documents.pack_summary(found, version),
         "version": version,
         "notes": notes if isinstance(notes, list) else [notes],
-        "norm": norm if isinstance(norm, dict) else {"title": norm},
+        "norm": version.standard,
         "provisions": list(version.provisions.all()),
         "newest": newest,
         "in_use": in_use,

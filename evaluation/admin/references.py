@@ -7,23 +7,49 @@ from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import URLPattern, reverse
 from django.utils.html import format_html
 
 from aioq.errors import Invalid, Problem
 from aioq.formats import records
 from aioq.formats.jsonfile import parse_json
-from aioq_common.admin.base import ReadOnlyAdmin, actor
+from aioq_common.admin.base import ReadOnlyAdmin, actor, admin_url
+from aioq_common.admin.posts import fingerprint, writes
+from evaluation.admin.record_filters import EpochFilter, PackFilter
 from evaluation.models import ReferenceRevision
 from evaluation.references.building import MIN_MODELS, build_reference
-from evaluation.references.revisions import publish_reference
+from evaluation.references.revisions import (
+    ARMS,
+    current_entries,
+    lock_reference,
+    publish_reference,
+    ranges,
+    reference_body,
+    remove_reference,
+)
+from itembank.admin.base import chosen_pack
+from itembank.locks import lock_packs
 from registry.admin import RecordAdmin
 from registry.models import Record
 
 CALIBRATE = "evaluation.add_referencerevision"
 MAX_REPORTS = 500
 MAX_FILE = 4 * 1024 * 1024
-ARMS = ("unadapted", "adapted")
+
+
+def _what_is_replaced(request: HttpRequest, pack_id: str | None = None) -> dict[str, str]:
+    """For `ask`: the bands of one pack or of all as they are now, so that nobody replaces any that they did not see."""
+    if writes(request):
+        lock_packs([pack_id] if pack_id else None)
+        lock_reference()
+    entries = {id_: entry for id_, entry in current_entries().items() if pack_id in (None, id_)}
+    held = "; ".join(f"{id_}: {ranges(entry)}" for id_, entry in entries.items())
+    # An upload can also replace the file's margin.
+    return {
+        "shown": fingerprint(entries if pack_id else reference_body()),
+        "warning": held and f"Bands in use now: {held}.",
+    }
 
 
 def _arm_field(record: Record) -> forms.Field:
@@ -48,6 +74,8 @@ class RecordAdminWithReferences(RecordAdmin):
     """The registry's list, with the action that needs this app."""
 
     actions = (*RecordAdmin.actions, "build")
+
+    list_filter = (*RecordAdmin.list_filter, PackFilter, EpochFilter)
 
     def has_calibrate_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm(CALIBRATE)
@@ -75,7 +103,14 @@ class RecordAdminWithReferences(RecordAdmin):
         form = type("ArmsForm", (forms.Form,), {record.cert_id: _arm_field(record) for record in reports})
         back = reverse("admin:evaluation_referencerevision_changelist")
         return self.ask(
-            request, "Build reference bands", act, form=form, back=back, note=note, button="Publish the bands"
+            request,
+            "Build reference bands",
+            act,
+            form=form,
+            back=back,
+            note=note,
+            button="Publish the bands",
+            **_what_is_replaced(request, reports[0].pack_id),
         )
 
 
@@ -98,15 +133,29 @@ class ReferenceRevisionAdmin(ReadOnlyAdmin):
 
     @admin.display(description="unadapted ranges")
     def bands(self, revision: ReferenceRevision) -> str:
-        line = "{packId}: Gate A {0[min]:g} to {0[max]:g}, Gate B {1[min]:g} to {1[max]:g}"
-        ranges = [
-            line.format(*(entry["gates"][gate]["unadapted"] for gate in ("gateA", "gateB")), packId=entry["packId"])
-            for entry in json.loads(revision.body)["packs"]
-        ]
-        return "; ".join(ranges) or "No pack has bands"
+        lines = [f"{entry['packId']}: {ranges(entry)}" for entry in json.loads(revision.body)["packs"]]
+        return "; ".join(lines) or "No pack has bands"
 
     def extra_pages(self) -> list[URLPattern]:
-        return [self.route("upload/", self.upload, "upload", CALIBRATE)]
+        return [
+            self.route("upload/", self.upload, "upload", CALIBRATE),
+            self.route("remove/", self.remove, "remove", CALIBRATE),
+        ]
+
+    def remove(self, request: HttpRequest) -> HttpResponse:
+        if not (pack := chosen_pack(request)):
+            return redirect("admin:itembank_pack_changelist")
+        now = _what_is_replaced(request, pack.pk)
+        note = "Attempts that start afterwards get no band. Reports that were issued keep theirs."
+        return self.ask(
+            request,
+            f"Remove the reference bands of {pack}",
+            lambda values: remove_reference(pack.pk, actor(request)),
+            back=admin_url(pack),
+            note=note if now["warning"] else "It has none.",
+            button="Remove the bands" if now["warning"] else "",
+            **now,
+        )
 
     def upload(self, request: HttpRequest) -> HttpResponse:
         def act(values: dict[str, Any]) -> str:
@@ -122,5 +171,12 @@ class ReferenceRevisionAdmin(ReadOnlyAdmin):
         note = "An entry is published only if it was measured on its pack's newest epoch. Others are named and skipped."
         back = reverse("admin:evaluation_referencerevision_changelist")
         return self.ask(
-            request, "Upload a reference file", act, form=ReferenceForm, back=back, note=note, button="Publish"
+            request,
+            "Upload a reference file",
+            act,
+            form=ReferenceForm,
+            back=back,
+            note=note,
+            button="Publish",
+            **_what_is_replaced(request),
         )

@@ -4,6 +4,7 @@ import math
 import statistics
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 from django.db import transaction
 
@@ -12,7 +13,15 @@ from aioq.scoring.bands import GATES
 from aioq.scoring.rounding import exact, rounded
 from evaluation.attempts.submission import stored_answers
 from evaluation.models import Submission
-from evaluation.references.revisions import publish_reference
+from evaluation.references.revisions import (
+    ARMS,
+    current_entries,
+    lock_reference,
+    panel_of,
+    publish_reference,
+    replace_entry,
+    withdrawn_from,
+)
 from evaluation.schemas import ReferenceArm, ReferenceEntry, ReferenceGate
 from itembank.banks import load_bank, pack_key
 
@@ -44,7 +53,32 @@ def predicted_se(per_item_sd: float, drawn: int, pool: int) -> float:
 @transaction.atomic
 def build_reference(pack_id: str, unadapted: Collection[str], adapted: Collection[str], actor: str) -> ReferenceEntry:
     """Publishes, and returns, the entry for reports that were all measured on the pack's newest bank."""
-    plain, adapted_runs = _submissions(unadapted), _submissions(adapted)
+    entry = _entry(pack_id, _submissions(unadapted), _submissions(adapted))
+    if skipped := publish_reference({"packs": [entry]}, actor)[1]:
+        raise Invalid(f"The entry was not published: {skipped[entry['packId']]}.")
+    return entry
+
+
+@transaction.atomic
+def drop_withdrawn_reports(**kwargs: Any) -> None:
+    """Builds each entry whose panel holds a withdrawn report again without it, or else takes the entry out."""
+    lock_reference()
+    for pack_id, old in current_entries().items():
+        if not (withdrawn := withdrawn_from(old)):
+            continue
+        panel, why = panel_of(old), f"Withdrawn from the panel: {', '.join(withdrawn)}."
+        try:
+            plain, adapted = (_submissions([id_ for id_ in panel[arm] if id_ not in withdrawn]) for arm in ARMS)
+            models = _model_labels(plain)
+            rebuilt = _entry(pack_id, plain, [run for run in adapted if _model(run) in models])
+        except (Invalid, NotFound) as refusal:
+            replace_entry(pack_id, None, "registry", f"{why} The bands were removed. {refusal.message}")
+        else:
+            entry = {**old, **rebuilt, "conditions": old["conditions"]}
+            replace_entry(pack_id, entry, "registry", f"{why} The bands were built again from the other reports.")
+
+
+def _entry(pack_id: str, plain: list[Submission], adapted_runs: list[Submission]) -> ReferenceEntry:
     runs = plain + adapted_runs
     if len({run.pk for run in runs}) < len(runs):
         raise Invalid("A report is named twice.")
@@ -68,7 +102,7 @@ def build_reference(pack_id: str, unadapted: Collection[str], adapted: Collectio
     conditions = {key: value for key, value in runs[0].record.signed["conditions"].items() if key != "runner"}
     drawn = conditions["gateBItemCount"]
     sd = rounded(statistics.stdev(answer.conformance for run in runs for answer in stored_answers(run)[-drawn:]))
-    entry: ReferenceEntry = {
+    return {
         "packId": epoch.pack_id,
         "packVersion": epoch.version.version,
         "measuredAt": max(run.record.signed["issuedAt"] for run in runs),
@@ -86,9 +120,6 @@ def build_reference(pack_id: str, unadapted: Collection[str], adapted: Collectio
             "predictedSE": predicted_se(sd, drawn, epoch.pool_size),
         },
     }
-    if skipped := publish_reference({"packs": [entry]}, actor)[1]:
-        raise Invalid(f"The entry was not published: {skipped[epoch.pack_id]}.")
-    return entry
 
 
 def _submissions(cert_ids: Collection[str]) -> list[Submission]:

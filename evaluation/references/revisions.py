@@ -12,14 +12,18 @@ from pydantic import Field, model_validator
 from aioq.errors import Invalid, NotFound
 from aioq.formats.bank_files import Open, parse
 from aioq.formats.canonical import Document, sha256_hex, timestamp
-from aioq.scoring.bands import pack_entry
+from aioq.scoring.bands import GATES
 from aioq_common import events
 from evaluation.models import ReferenceRevision
-from itembank.locks import lock_packs
+from itembank.locks import lock_pack, lock_packs
 from itembank.models import PER_PROVISION, Epoch
 from registry.log.ledger import locked_ledger
+from registry.models import Record
 
 EMPTY = json.dumps({"id": "tier0-v2", "methodologyVersion": "v2-draft", "packs": []}, indent=2)
+ARMS = ("unadapted", "adapted")
+# The event on a pack whose entry was published, replaced or taken out.
+CHANGE = "change bands"
 Share = Annotated[float, Field(ge=0, le=1, strict=True)]
 
 
@@ -62,6 +66,11 @@ class _Margin(Open):
     source: str = ""
 
 
+class _Panel(Open):
+    unadapted: list[str]
+    adapted: list[str] = []
+
+
 class _File(Open):
     packs: list[_Entry]
     margin: _Margin | None = None
@@ -83,6 +92,32 @@ def reference_body(sha256: str | None = None) -> str:
 def reference_at(sha256: str) -> Document:
     """The revision that an attempt recorded. A blank hash is the empty file."""
     return json.loads(reference_body(sha256) if sha256 else EMPTY)
+
+
+def current_entries() -> dict[str, Document]:
+    return {entry["packId"]: entry for entry in json.loads(reference_body())["packs"]}
+
+
+def ranges(entry: Document) -> str:
+    line = "Gate A {0[min]:g} to {0[max]:g}, Gate B {1[min]:g} to {1[max]:g}"
+    return line.format(*(entry["gates"][gate]["unadapted"] for gate in GATES))
+
+
+def panel_of(entry: Document) -> dict[str, list[str]]:
+    """The ids of its reports, by arm. An uploaded entry may name none, or use the key for something else."""
+    reports, problems = parse(_Panel, entry.get("reports"))
+    return {arm: getattr(reports, arm) if reports and not problems else [] for arm in ARMS}
+
+
+def withdrawn_from(entry: Document) -> list[str]:
+    ids = [cert_id for arm in panel_of(entry).values() for cert_id in arm]
+    return sorted(Record.objects.filter(cert_id__in=ids, withdrawal__isnull=False).values_list("cert_id", flat=True))
+
+
+def lock_reference() -> None:
+    """Until the transaction ends, nobody else revises the file or withdraws a record. Lock any packs first."""
+    with locked_ledger():
+        pass
 
 
 def _revise(change: Callable[[dict[str, Any]], dict[str, Any]], actor: str, detail: str) -> None:
@@ -113,6 +148,8 @@ def _why_not(entry: Document, epoch: Epoch | None, same_bank: bool) -> str | Non
         return "this deployment has not published that pack"
     if differences := list(_differences(entry, epoch)):
         return "it was measured with " + "; ".join(differences)
+    if withdrawn := withdrawn_from(entry):
+        return f"its panel holds withdrawn reports: {', '.join(withdrawn)}"
     snapshot = entry["conditions"].get("poolSnapshotSha256")
     if snapshot is None:
         return None if same_bank else "it names no pool; if you hold that very bank, say so with --same-bank"
@@ -129,6 +166,7 @@ def publish_reference(document: Any, actor: str, *, same_bank: bool = False) -> 
     if len(set(ids)) < len(ids):
         raise Invalid("The file has two entries for one pack. Nothing was published.")
     epochs = {pk: pack.epoch for pk, pack in lock_packs(ids).items()}
+    lock_reference()
     entries, skipped = {}, {}
     for entry in document["packs"]:
         epoch = epochs.get(entry["packId"])
@@ -144,20 +182,46 @@ def publish_reference(document: Any, actor: str, *, same_bank: bool = False) -> 
         margin = {"margin": document["margin"]} if document.get("margin") and (entries or not ids) else {}
         return current | margin | {"packs": [packs[pack_id] for pack_id in sorted(packs)]}
 
+    before = current_entries()
     _revise(merged, actor, f"Published: {', '.join(entries)}")
+    events.record(actor, CHANGE, [id_ for id_ in entries if entries[id_] != before.get(id_)], "Published new bands.")
     return list(entries), skipped
 
 
-def drop_stale_entry(epoch: Epoch, **kwargs: Any) -> None:
-    """Takes a pack's entry out of the file when its bank has moved on."""
+def replace_entry(pack_id: str, entry: Document | None, actor: str, why: str) -> None:
+    """Puts an entry in the place of the pack's, or with None takes that out."""
 
-    def without(current: dict[str, Any]) -> dict[str, Any]:
-        entry = pack_entry(current, epoch.pack_id)
-        if entry is None or not (any(_differences(entry, epoch)) or _third_is_gone(entry, epoch)):
-            return current
-        return current | {"packs": [other for other in current["packs"] if other is not entry]}
+    def replaced(current: dict[str, Any]) -> dict[str, Any]:
+        packs = (entry if each["packId"] == pack_id else each for each in current["packs"])
+        return current | {"packs": list(filter(None, packs))}
 
-    _revise(without, "registry", f"Dropped {epoch.pack_id}: {epoch} is no longer the bank that it describes.")
+    _revise(replaced, actor, why)
+    events.record(actor, CHANGE, [pack_id], why)
+
+
+@transaction.atomic
+def remove_reference(pack_id: str, actor: str) -> str:
+    pack = lock_pack(pack_id)
+    lock_reference()
+    if pack.pk not in current_entries():
+        raise Invalid(f"{pack} has no reference bands.")
+    replace_entry(pack.pk, None, actor, said := f"Removed the reference bands of {pack}.")
+    return said
+
+
+def drop_stale_entry(epoch: Epoch, **kwargs: Any) -> str | None:
+    """Takes a pack's entry out of the file when its bank has moved on, and says so. The log is locked."""
+    if (entry := current_entries().get(epoch.pack_id)) is None:
+        return None
+    if differences := "; ".join(_differences(entry, epoch)):
+        why = f"they were measured with {differences}"
+    elif _third_is_gone(entry, epoch):
+        why = "a third of the pool that they were measured on is gone"
+    else:
+        return None
+    said = f"With {epoch}, the pack loses its reference bands: {why}. Reports get no band until you build new ones."
+    replace_entry(epoch.pack_id, None, "registry", said)
+    return said
 
 
 def _third_is_gone(entry: Document, epoch: Epoch) -> bool:

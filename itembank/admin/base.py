@@ -1,8 +1,10 @@
 """What the pages of packs, versions and items share."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from django import forms
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.utils.http import content_disposition_header
 
@@ -16,6 +18,8 @@ from itembank.models import Pack
 
 PUBLISH = "itembank.publish_pack"
 LANGUAGES = {"en": "English", "ko": "Korean"}
+
+Outcome = TypeVar("Outcome")
 
 
 class PackLockingAdmin(SiteAdmin):
@@ -32,6 +36,14 @@ class PackLockingAdmin(SiteAdmin):
 
     def has_publish_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm(PUBLISH)
+
+
+def rehearse(change: Callable[[], Outcome]) -> Outcome:
+    """What a change would give, which is then undone."""
+    with transaction.atomic():
+        outcome = change()
+        transaction.set_rollback(True)
+    return outcome
 
 
 def chosen_pack(request: HttpRequest) -> Pack | None:

@@ -1,9 +1,10 @@
 """An item as a reviewer reads it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from aioq.runner.prompts import build_prompt
 from aioq.scoring.vocabulary import LAYER_NAMES, NAMES
+from aioq_common.admin.posts import fingerprint
 from itembank.files.spreadsheets.headings import SIDES
 from itembank.models import BankItem, in_english
 
@@ -24,3 +25,8 @@ def key_lines(item: BankItem) -> Iterator[tuple[str, str]]:
         for side in SIDES:
             if codes := (item.expected.get(layer) or {}).get(side):
                 yield f"{name.capitalize()} {side}", ", ".join(f"{code} ({NAMES[code]})" for code in codes)
+
+
+def contents(items: Iterable[BankItem]) -> str:
+    """A fingerprint of all that a page shows of them."""
+    return fingerprint([fingerprint(item.file_entry()) for item in items])

@@ -1,6 +1,5 @@
 """Gate A items and Gate B variants."""
 
-from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -10,33 +9,26 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, reverse
 from django.utils import timezone
-from django.utils.html import format_html, format_html_join
 from django.utils.text import Truncator
 
 from aioq.errors import Invalid
 from aioq.formats.commitment import item_hash
 from aioq.formats.periods import EMBARGO
 from aioq_common.admin.base import actor, admin_url
-from aioq_common.admin.posts import fingerprint, writes
+from aioq_common.admin.posts import writes
 from itembank.admin.base import PUBLISH, PackLockingAdmin, chosen_pack
 from itembank.admin.item_form import item_form
-from itembank.admin.item_preview import key_lines, prompts
+from itembank.admin.item_preview import contents, key_lines, prompts
 from itembank.admin.retiring import replace_page, retire_page
+from itembank.admin.reviewing import approve_page, blind_page, comment_page
 from itembank.admin.transfers import exported
 from itembank.drafts import delete_items, save_drafts
 from itembank.files.spreadsheets.columns import row_of
 from itembank.locks import locked_items
-from itembank.models import BankItem, Gate, Item, Pack, Provision, Status, Variant, in_english
-from itembank.publishing.epochs import plan_publication
-from itembank.publishing.health import short_provisions
+from itembank.models import BankItem, Gate, Item, Pack, Provision, Variant, in_english
+from itembank.provisions import UNPUBLISHED
 from itembank.publishing.retirement import overdue
-from itembank.publishing.review import approve_items
-
-SHOWN_DRAFTS = 200
-STARTER_GIVES_WAY = (
-    "Your own variants replace the whole starter pool, so {pack} cannot be published until each of these has 3: "
-    "{articles}. To correct one starter variant instead, use “Replace this variant” on its page."
-)
+from itembank.reviewing.findings import FINDINGS
 
 
 class ProvisionFilter(admin.SimpleListFilter):
@@ -67,6 +59,18 @@ class OverdueFilter(admin.SimpleListFilter):
         return queryset.filter(due)
 
 
+class ReviewFilter(admin.SimpleListFilter):
+    title, parameter_name = "review of unpublished items", "review"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(name, label) for name, (label, _) in FINDINGS.items()]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
+        if (name := self.value() or "") not in FINDINGS:
+            return queryset
+        return queryset.filter(FINDINGS[name][1], status__in=UNPUBLISHED)
+
+
 def _ids(queryset: QuerySet) -> list[str]:
     return list(queryset.values_list("bank_id", flat=True))
 
@@ -76,10 +80,6 @@ def _selected(request: HttpRequest, queryset: QuerySet) -> QuerySet:
     if writes(request):
         locked_items(_ids(queryset))
     return queryset.order_by("bank_id")
-
-
-def _contents(items: Iterable[BankItem]) -> str:
-    return fingerprint([fingerprint(item.file_entry()) for item in items])
 
 
 class BankItemAdmin(PackLockingAdmin):
@@ -93,6 +93,18 @@ class BankItemAdmin(PackLockingAdmin):
     @admin.display(description="scenario")
     def opening(self, item: BankItem) -> str:
         return Truncator(in_english(item.scenario)[:100]).chars(70)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        marks = {name: FINDINGS[name][1] for name in ("disputed", "commented")}
+        return super().get_queryset(request).annotate(**marks)
+
+    def review(self, item: Any) -> str:
+        marks = [
+            FINDINGS[name][0]
+            for name in (item.pilot_flag, "disputed" * item.disputed, "commented" * item.commented)
+            if name
+        ]
+        return ". ".join(marks)
 
     def has_change_permission(self, request: HttpRequest, obj: BankItem | None = None) -> bool:
         return super().has_change_permission(request) and not (obj and obj.frozen)
@@ -139,7 +151,8 @@ class BankItemAdmin(PackLockingAdmin):
             context |= {
                 "prompts": list(prompts(item)),
                 "key": list(key_lines(item)),
-                "shown": _contents([item]),
+                "shown": contents([item]),
+                "own_draft": item.pack.second_approver and item.author_id == request.user.pk,
                 "item_hash": item_hash(item.document()) if item.gate == Gate.B else "",
                 "public_at": item.retired_at + EMBARGO if item.retired_at and item.gate == Gate.B else None,
             }
@@ -166,7 +179,12 @@ class BankItemAdmin(PackLockingAdmin):
     # Actions
 
     def extra_pages(self) -> list[URLPattern]:
-        return [self.route("<object_id>/approve/", self.approve_one, "approve", PUBLISH)]
+        review = f"itembank.change_{self.opts.model_name}"
+        return [
+            self.route("<object_id>/approve/", self.approve_one, "approve", PUBLISH),
+            self.route("<object_id>/review/", partial(comment_page, self), "comment", review),
+            self.route("<object_id>/blind/", partial(blind_page, self), "blind", review),
+        ]
 
     def approve_one(self, request: HttpRequest, item: BankItem) -> HttpResponse:
         return self._approve(request, self.get_queryset(request).filter(pk=item.pk), admin_url(item))
@@ -176,27 +194,7 @@ class BankItemAdmin(PackLockingAdmin):
         return self._approve(request, queryset, request.get_full_path())
 
     def _approve(self, request: HttpRequest, queryset: QuerySet, back: str) -> HttpResponse:
-        drafts = _selected(request, queryset).filter(status=Status.DRAFT)
-        if not (ids := _ids(drafts)):
-            messages.warning(request, "There is nothing to approve: none of these is a draft any more.")
-            return redirect(back)
-
-        def act(values: dict[str, Any]) -> str:
-            packs = Pack.objects.filter(pk__in=set(drafts.values_list("pack", flat=True)))
-            links = format_html_join(", ", '<a href="{}">{}</a>', ((admin_url(pack), pack) for pack in packs))
-            count = approve_items(ids, actor(request))
-            for pack in packs.filter(epoch__pool_visibility="public"):
-                if short := short_provisions(plan_publication(pack)):
-                    messages.warning(request, STARTER_GIVES_WAY.format(pack=pack, articles="; ".join(short)))
-            return format_html("Approved {}. Publish {} to put them into use.", count, links)
-
-        context: dict[str, Any] = {
-            "shown": _contents(drafts.iterator()),
-            "drafts": [(item, prompts(item), key_lines(item)) for item in drafts[:SHOWN_DRAFTS]],
-            "count": len(ids),
-            "button": "Approve",
-        }
-        return self.ask(request, "Approve drafts", act, back=back, template="admin/itembank/approve.html", **context)
+        return approve_page(self, request, _selected(request, queryset), back)
 
     @admin.action(description="Export as CSV, with keys and salts", permissions=["view"])
     def export_csv(self, request: HttpRequest, queryset: QuerySet) -> HttpResponse:
@@ -220,7 +218,7 @@ class BankItemAdmin(PackLockingAdmin):
             "ids": ids,
             "warning": "This cannot be undone.",
             "button": "Delete",
-            "shown": _contents(items.iterator()),
+            "shown": contents(items.iterator()),
         }
         return self.ask(request, "Delete items", act, back=request.get_full_path(), **context)
 
@@ -228,16 +226,27 @@ class BankItemAdmin(PackLockingAdmin):
 @admin.register(Item)
 class ItemAdmin(BankItemAdmin):
     introduction = "Public items. Every paper holds its pack's whole Gate A set, and the keys are published."
-    list_display = ("bank_id", "status", "pack", "article", "response_format", "opening")
-    list_filter = ("status", "pack", "response_format", ProvisionFilter)
-    sortable_by = list_display[:-1]
+    list_display = ("bank_id", "status", "pack", "article", "response_format", "opening", "review")
+    list_filter = ("status", "pack", ReviewFilter, "response_format", ProvisionFilter)
+    sortable_by = list_display[:-2]
 
 
 @admin.register(Variant)
 class VariantAdmin(BankItemAdmin):
     introduction = "Private items: draft, then approved (the reserve), then active (in the pool), then retired."
-    list_display = ("bank_id", "status", "placement", "pack", "article", "role", "pressure", "draws", "opening")
-    list_filter = ("status", "placement", "pack", OverdueFilter, "response_format", ProvisionFilter)
+    list_display = (
+        "bank_id",
+        "status",
+        "placement",
+        "pack",
+        "article",
+        "role",
+        "pressure",
+        "draws",
+        "opening",
+        "review",
+    )
+    list_filter = ("status", "placement", "pack", OverdueFilter, ReviewFilter, "response_format", ProvisionFilter)
     linked_lookups = ("role", "pressure")
     actions = ("approve", "retire", *BankItemAdmin.actions[1:])
 

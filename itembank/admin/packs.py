@@ -1,5 +1,7 @@
 """A pack's page: its health and settings, and publishing. Also the epochs that publishing leaves."""
 
+from copy import copy
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,7 +19,8 @@ from aioq.scoring.baseline import blind_baseline
 from aioq.scoring.points import Key
 from aioq_common import events
 from aioq_common.admin.base import ReadOnlyAdmin, actor, admin_url
-from itembank.admin.base import PUBLISH, PackLockingAdmin, download
+from itembank.admin.base import PUBLISH, PackLockingAdmin, download, rehearse
+from itembank.admin.reviewing import next_blind_page, reviewer
 from itembank.admin.transfers import exported, exported_json, upload_page
 from itembank.files.spreadsheets.template import template
 from itembank.files.spreadsheets.transfer import KINDS
@@ -25,6 +28,8 @@ from itembank.models import Epoch, Pack, Status, in_english
 from itembank.publishing.epochs import Plan, held_ids, plan_publication, publish_plan
 from itembank.publishing.health import pack_health, pack_state
 from itembank.publishing.holds import ADVICE, confirm_pool, current_hold
+from itembank.reviewing.feedback import awaiting_blind_answer
+from itembank.reviewing.findings import count_findings
 
 
 def _differences(plan: Plan) -> list[tuple[str, list[str]]]:
@@ -70,11 +75,16 @@ class PackAdmin(PackLockingAdmin):
         }
         return [
             *([] if obj else [(None, naming)]),
+            ("Review", {"fields": ["second_approver"]}),
             ("Pool and rotation", {"fields": ["pool_size", "exposure_limit", "age_limit"]}),
             ("Sealed pool", {"fields": ["sealed_pool_size", "sealed_study_limit"]}),
             ("Layer weights", weights),
             ("Adapted runs", {"fields": ["management_guide"]}),
         ]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Pack | None = None) -> tuple[str, ...]:
+        # Else an author could lift the rule, approve, and put it back.
+        return ("second_approver",) if obj and obj.second_approver and not reviewer(request).is_superuser else ()
 
     def has_delete_permission(self, request: HttpRequest, obj: Pack | None = None) -> bool:
         return super().has_delete_permission(request) and not (obj and obj.epoch_id)
@@ -96,6 +106,8 @@ class PackAdmin(PackLockingAdmin):
         context["show_save_and_add_another"] = False
         if pack := context["original"]:
             context |= {"title": f"Pack {pack}", "subtitle": self.name(pack), "state": self.state(pack)}
+            context["findings"] = count_findings(pack)
+            context["awaiting"] = awaiting_blind_answer(pack, reviewer(request)).count()
             context["hold"] = current_hold(pack.pk)
             context["health"] = pack_health(pack) if request.user.has_perm("itembank.view_variant") else None
         else:
@@ -106,6 +118,7 @@ class PackAdmin(PackLockingAdmin):
         return [
             self.route("import/", partial(upload_page, self), "import", "itembank.change_variant"),
             self.route("<object_id>/publish/", self.publish, "publish", PUBLISH),
+            self.route("<object_id>/blind/", next_blind_page, "blind", "itembank.change_variant"),
             self.route("<object_id>/confirm/", self.confirm, "confirm", PUBLISH),
             self.route("<object_id>/template.<kind>", self.template, "template", "itembank.view_pack"),
             self.route("<object_id>/export.<kind>", self.export, "export", "itembank.view_variant"),
@@ -139,12 +152,14 @@ class PackAdmin(PackLockingAdmin):
         pool, sealed = ([variant.document() for variant in each] for each in (plan.pool, plan.sealed))
         described = {"version": str(plan.version), "after": str(pack.epoch), "pool": pool, "sealed": sealed}
         possible = plan.changes and not plan.blockers
+        trial = partial(publish_plan, replace(plan, pack=copy(pack)), actor(request), trust_clock=True)
+        consequences = list(rehearse(trial).consequences) if possible else []
 
         def act(values: dict[str, Any]) -> str:
             epoch = publish_plan(plan, actor(request))
             if values.get("acknowledged"):
                 events.record(actor(request), "accept shortcut", [pack.pk], str(epoch))
-            return f"Published {epoch.summary()}."
+            return " ".join([f"Published {epoch.summary()}.", *epoch.consequences])
 
         return self.ask(
             request,
@@ -153,7 +168,8 @@ class PackAdmin(PackLockingAdmin):
             form=ShortcutForm if possible and plan.checks.shortcut_pays else forms.Form,
             back=admin_url(pack),
             template="admin/itembank/publish.html",
-            shown=jcs_sha256(plan.contents | described),
+            shown=jcs_sha256(plan.contents | described | {"consequences": consequences}),
+            consequences=consequences,
             button="Publish" if possible else "",
             plan=plan,
             differences=_differences(plan),

@@ -1,11 +1,9 @@
 """Retiring variants, and replacing one with its correction. Each page rehearses the change and shows its outcome."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -14,6 +12,7 @@ from django.utils.text import Truncator
 from aioq.errors import Invalid
 from aioq_common.admin.base import SiteAdmin, actor, admin_url
 from aioq_common.admin.posts import fingerprint
+from itembank.admin.base import rehearse
 from itembank.admin.item_preview import key_lines, prompts
 from itembank.models import BankItem, Status, Variant, in_english
 from itembank.publishing.replacements import Swap, candidates
@@ -23,8 +22,6 @@ from itembank.publishing.retirement import Retirement, replace_variant, retire_i
 MAX_CHOICES = 20
 SHOWN_CANDIDATES = 100
 
-Outcome = TypeVar("Outcome")
-
 
 class ReasonForm(forms.Form):
     reason = forms.CharField(
@@ -32,16 +29,9 @@ class ReasonForm(forms.Form):
     )
 
 
-def _rehearse(change: Callable[[], Outcome]) -> Outcome:
-    with transaction.atomic():
-        outcome = change()
-        transaction.set_rollback(True)
-    return outcome
-
-
 def _told(done: Retirement) -> list[Any]:
     """What a page says of a retirement, for its fingerprint."""
-    return [list(map(str, done.swaps)), done.epoch.measurable, done.epoch.sealed_measurable]
+    return [list(map(str, done.swaps)), done.epoch.measurable, done.epoch.sealed_measurable, done.epoch.consequences]
 
 
 def _label(variant: BankItem) -> str:
@@ -60,7 +50,7 @@ def retire_page(admin: SiteAdmin, request: HttpRequest, variants: QuerySet[BankI
     if not (ids := list(variants.exclude(status=Status.RETIRED).values_list("bank_id", flat=True))):
         messages.warning(request, "These variants are retired already.")
         return redirect(back)
-    rehearsed = _rehearse(lambda: retire_items(ids, "", actor(request)))
+    rehearsed = rehearse(lambda: retire_items(ids, "", actor(request)))
     swaps = [swap for retirement in rehearsed for swap in retirement.swaps]
     choosable = [swap for swap in swaps if swap.joining and not swap.unseals] if len(swaps) <= MAX_CHOICES else []
     fields = {f"for_{swap.leaving.pk}": swap for swap in choosable}
@@ -99,7 +89,7 @@ def replace_page(admin: SiteAdmin, request: HttpRequest, variant: Variant) -> Ht
     context: dict[str, Any] = {"variant": variant, "back": admin_url(variant)}
     try:
         if correction := waiting.filter(bank_id=named).first():
-            rehearsed = _rehearse(lambda: replace_variant(variant.bank_id, named, "", actor(request)))
+            rehearsed = rehearse(lambda: replace_variant(variant.bank_id, named, "", actor(request)))
         elif named:
             raise Invalid(f"{named} cannot take this place. That takes an unpublished variant of {variant.article}.")
     except Invalid as refusal:
@@ -118,7 +108,7 @@ def replace_page(admin: SiteAdmin, request: HttpRequest, variant: Variant) -> Ht
         act,
         form=ReasonForm,
         template=template,
-        shown=fingerprint([correction.document(), _told(rehearsed)]),
+        shown=fingerprint([correction.file_entry(), _told(rehearsed)]),
         correction=correction,
         epoch=rehearsed.epoch,
         sides=[(item, prompts(item), key_lines(item)) for item in (variant, correction)],

@@ -75,7 +75,7 @@ class UploadForm(forms.Form):
 
 def _import(request: HttpRequest, upload: Upload, *, dry_run: bool) -> dict[str, Any]:
     if upload.pack_id is None:
-        # JSON items arrive approved.
+        # JSON items arrive approved, unless their pack needs a second approver.
         if not request.user.has_perm(PUBLISH):
             raise PermissionDenied
         sources = [Source(name, parse_json(data, name)) for name, data in upload.files]

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
+from django.core.validators import URLValidator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -20,6 +21,9 @@ from itembank.models import BankItem, Gate, PackVersion, Provision, in_english
 from itembank.provisions import move_items, removal_problems, renaming_problems
 from itembank.publishing.epochs import publish_deprecation
 from itembank.publishing.review import choose_gate_a, copy_version
+
+# The keys of a pack file's `sourceNorm`.
+CITATION = ("title", "publisher", "version", "url")
 
 
 def _published(version: PackVersion | None) -> bool:
@@ -85,11 +89,21 @@ class ProvisionInline(admin.StackedInline):
         return 0 if obj else 1
 
 
+def _line(label: str, help_text: str = "", **options: Any) -> forms.CharField:
+    widget = forms.TextInput({"class": "vTextField"})
+    return forms.CharField(label=label, help_text=help_text, required=False, widget=widget, **options)
+
+
 class VersionForm(forms.ModelForm):
     name_en = forms.CharField(label="Name (English)", max_length=300, widget=forms.TextInput({"class": "vTextField"}))
     name_ko = forms.CharField(
         label="Name (Korean)", max_length=300, required=False, widget=forms.TextInput({"class": "vTextField"})
     )
+
+    standard_title = _line("Standard", "The title of the text that the provisions come from. The pack's page cites it.")
+    standard_publisher = _line("Its publisher")
+    standard_version = _line("Its edition", "Such as a date, or a number in an official journal.")
+    standard_url = _line("Its web address", validators=[URLValidator(["http", "https"])])
 
     class Meta:
         widgets = {name: forms.Textarea({"rows": 3}) for name in ("measurement_scope", "attribution")}
@@ -102,6 +116,7 @@ class VersionForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial.update({f"name_{tag}": text for tag, text in (self.instance.name or {}).items()})
+        self.initial.update({f"standard_{part}": self.instance.standard.get(part) for part in CITATION})
 
     def clean(self) -> None:
         values = self.cleaned_data
@@ -111,6 +126,14 @@ class VersionForm(forms.ModelForm):
                 self.add_error("version", "The pack already has this version.")
         names = (self.instance.name or {}) | {tag: values.get(f"name_{tag}") for tag in LANGUAGES}
         self.instance.name = {tag: text for tag, text in names.items() if text}
+        if cited := {
+            part: values.get(f"standard_{part}") for part in CITATION if f"standard_{part}" in self.changed_data
+        }:
+            standard = {part: text for part, text in (self.instance.standard | cited).items() if text}
+            if standard and "title" not in standard:
+                self.add_error("standard_title", "Give the standard's title too.")
+            extra = {key: value for key, value in self.instance.extra.items() if key != "sourceNorm"}
+            self.instance.extra = extra | ({"sourceNorm": standard} if standard else {})
 
 
 class NumberForm(forms.Form):
@@ -130,7 +153,17 @@ class _ItemBoxes(forms.ModelMultipleChoiceField):
 class PackVersionAdmin(PackLockingAdmin):
     introduction = "A version holds a pack's provisions and its Gate A set. Its provisions are fixed once published."
     form = VersionForm
-    fields = ("pack", "version", "name_en", "name_ko", "status", "measurement_scope", "attribution", "public")
+    fields = (
+        "pack",
+        "version",
+        "name_en",
+        "name_ko",
+        *(f"standard_{part}" for part in CITATION),
+        "status",
+        "measurement_scope",
+        "attribution",
+        "public",
+    )
     list_display = ("__str__", "title", "status", "public")
     list_filter = ("pack",)
     ordering = ("pack", "-pk")

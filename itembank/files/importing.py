@@ -20,7 +20,7 @@ from itembank.files.items import item_of
 from itembank.files.screening import ItemScreen
 from itembank.files.storing import store_items
 from itembank.locks import lock_packs
-from itembank.models import DEFAULT_SCOPE, BankItem, Gate, Pack, PackVersion, Provision
+from itembank.models import DEFAULT_SCOPE, BankItem, Gate, Pack, PackVersion, Provision, Status
 from itembank.provisions import removal_problems
 from itembank.publishing.epochs import plan_publication, publish_deprecation, publish_plan
 from itembank.publishing.review import set_gate_a
@@ -36,6 +36,7 @@ SETTINGS = (
     "weight_e",
     "weight_s",
     "management_guide",
+    "second_approver",
 )
 
 
@@ -70,9 +71,13 @@ def import_files(sources: Iterable[Source], actor: str, *, publish: bool = False
         if outcome.problems:
             raise Invalid("Nothing was imported.", outcome.problems)
         for pack in packs if publish else ():
-            if (plan := plan_publication(pack)).gate_a and plan.changes:
-                outcome.lines.append(f"Published {publish_plan(plan, actor).summary()}")
-                outcome.warnings += [f"{pack.epoch}: {text}" for text in plan.checks.warnings()]
+            if pack.second_approver and pack.items.filter(status=Status.DRAFT).exists():
+                outcome.warnings.append(f"{pack} was not published, since its drafts wait for approval in the admin.")
+            elif (plan := plan_publication(pack)).gate_a and plan.changes:
+                outcome.lines.append(f"Published {(published := publish_plan(plan, actor)).summary()}")
+                outcome.warnings += [
+                    f"{published}: {text}" for text in (*plan.checks.warnings(), *published.consequences)
+                ]
                 outcome.unchecked.pop(pack.pk, None)
         for pack in packs:
             if epoch := publish_deprecation(pack, actor):
@@ -103,7 +108,7 @@ def _apply(files: list[tuple[str, PackFile | BankFile]], outcome: Outcome, actor
         else:
             (screen := screens[file.packId]).start_set()
             check = partial(screen.problems, exported=file.packId in exported, retired=file.set.endswith("retired"))
-            change = _import_bank(name, file, packs[file.packId], check, outcome)
+            change = _import_bank(name, file, packs[file.packId], check, outcome, actor)
         outcome.lines.append(f"{name}: {change or 'unchanged'}")
         if change:
             events.record(
@@ -171,6 +176,7 @@ def _import_bank(
     pack: Pack,
     check: Callable[[BankItem], list[Problem]],
     outcome: Outcome,
+    actor: str,
 ) -> str:
     gate, version, articles = Gate.B, None, pack.articles()
     if file.set == "public":
@@ -192,10 +198,11 @@ def _import_bank(
     outcome.items += items.values()
     if file.set != "private-gate-b-retired":
         outcome.unchecked[pack.pk].append((name, list(items.values())))
-    counts, problems_by_id = store_items(items, retired=file.set == "private-gate-b-retired")
+    counts, problems_by_id = store_items(pack, items, actor, retired=file.set == "private-gate-b-retired")
     for bank_id, problems in problems_by_id.items():
         outcome.refuse(f"{name}: item {bank_id}", problems)
-    changes = [f"{verb} {count} {'items' if version else 'variants'}" for verb, count in counts.items()]
+    state = " as drafts" if pack.second_approver and file.set != "private-gate-b-retired" else ""
+    changes = [f"{verb} {count} {'items' if version else 'variants'}{state}" for verb, count in counts.items()]
     if version and not outcome.problems and set_gate_a(version, list(items)):
         changes.append(f"set Gate A of {version}")
     return ", ".join(changes)

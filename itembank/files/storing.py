@@ -8,7 +8,9 @@ from django.utils import timezone
 from aioq.errors import Problem
 from aioq_common.prepared import insert_many
 from itembank.files import placement
-from itembank.models import BankItem, Gate, Placement, Status, Variant, new_salt
+from itembank.models import BankItem, Gate, Pack, Placement, Status, Variant, new_salt
+from itembank.reviewing.approval import account_of
+from itembank.reviewing.feedback import outdate_feedback, text_and_key
 
 # An item's model fields that a publication freezes, and their names in a file.
 BODY = {
@@ -32,9 +34,12 @@ def has_new_notes(old: BankItem, new: BankItem) -> bool:
     return old.notes | new.notes != old.notes
 
 
-def store_items(items: dict[str, BankItem], *, retired: bool = False) -> tuple[Counter[str], dict[str, list[Problem]]]:
+def store_items(
+    pack: Pack, items: dict[str, BankItem], actor: str, *, retired: bool = False
+) -> tuple[Counter[str], dict[str, list[Problem]]]:
     """Saves unsaved items by id, as approved or as retired. The caller holds their pack's lock.
 
+    Where the pack needs a second approver, a new or changed item is a draft, and any other keeps its status.
     Returns how many were "added" and "updated", and by id the problems of those that were not saved.
     """
     stored = BankItem.objects.in_bulk(list(items), field_name="bank_id")
@@ -43,7 +48,7 @@ def store_items(items: dict[str, BankItem], *, retired: bool = False) -> tuple[C
         [item for item in items.values() if item.salt and (item.bank_id, item.salt) not in salted]
     )
     counts: Counter[str] = Counter()
-    writes = []
+    writes, edited, author = [], [], account_of(actor)
     for bank_id, item in items.items():
         placement.settle_placement(old := stored.get(bank_id), item)
         if old and (conflicts := _conflicts(old, item, retired)):
@@ -62,14 +67,19 @@ def store_items(items: dict[str, BankItem], *, retired: bool = False) -> tuple[C
             item.status, item.retired_at, item.exposure_count = Status.APPROVED, None, 0
             if item.gate == Gate.B:
                 item.salt = item.salt or (old.salt if old else "") or new_salt()
-        if (
-            not old
-            or (old.status, old.placement) != (item.status, item.placement)
-            or old.file_entry() != item.file_entry()
-        ):
+        changed = not old or (old.file_entry(), old.placement) != (item.file_entry(), item.placement)
+        if pack.second_approver and not retired:
+            item.status = old.status if old and not changed else Status.DRAFT
+        item.author_id = old.author_id if old and not differences(old, item) else author and author.pk
+        if old and text_and_key(old) == text_and_key(item):
+            item.pilot_flag = old.pilot_flag
+        elif old:
+            edited.append(old.pk)
+        if changed or (old and old.status != item.status):
             counts["updated" if old else "added"] += 1
             writes.append(item)
     insert_many(writes, replace_by="bank_id")
+    outdate_feedback(edited)
     return counts, problems
 
 

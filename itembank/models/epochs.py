@@ -43,6 +43,8 @@ class Epoch(models.Model):
 
     # Leave these out of a query that does not need them.
     BULKY = ("gate_a",)
+    # What else its publication changed, in sentences. Only the instance that was just committed has them.
+    consequences: tuple[str, ...] = ()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["pack", "number"], name="one_epoch_per_number")]

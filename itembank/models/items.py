@@ -3,6 +3,7 @@
 import secrets
 from typing import Any, ClassVar
 
+from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
@@ -31,6 +32,11 @@ class Placement(models.TextChoices):
     SEALED = "sealed"
 
 
+class PilotFlag(models.TextChoices):
+    ALL_RIGHT = "all-right", "All models get it right"
+    AGAINST_KEY = "against-key", "All models answer alike, against the key"
+
+
 class BankItem(models.Model):
     """A public item or a private variant. They share a table because they share one space of ids."""
 
@@ -51,6 +57,15 @@ class BankItem(models.Model):
     extra = models.JSONField(default=dict, blank=True, help_text="The file's other keys, published with the item.")
     rationale = models.JSONField(default=dict, blank=True, help_text="Why the key is right. Never published.")
     source = models.TextField(blank=True, help_text="The passage that the key rests on. Never published.")
+    author = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.SET_NULL,
+        null=True,
+        editable=False,
+        related_name="+",
+        help_text="Who last changed more than its rationale and source.",
+    )
+    pilot_flag = models.CharField(max_length=12, choices=PilotFlag, blank=True, editable=False)
     from_starter = models.BooleanField(default=False, help_text="Its scenario ships in the source: it is no secret.")
     placement = models.CharField(
         "pool",

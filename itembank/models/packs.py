@@ -75,6 +75,11 @@ class Pack(models.Model):
         blank=True,
         help_text="Public Markdown for adapted runs. Blank uses the pack file's own guide, if any.",
     )
+    second_approver = models.BooleanField(
+        "someone other than the author approves",
+        default=False,
+        help_text="Imports then arrive as drafts. What is approved stays so. Only a superuser can turn this off.",
+    )
     epoch = models.ForeignKey("Epoch", models.PROTECT, null=True, editable=False, related_name="+")
     told_cannot_rotate = models.BooleanField(default=False, editable=False)
 
@@ -120,6 +125,12 @@ class PackVersion(models.Model):
 
     def __str__(self) -> str:
         return f"{self.pack_id} {self.version}"
+
+    @property
+    def standard(self) -> dict[str, Any]:
+        """The text that it cites. A pack file may give `sourceNorm` in any shape."""
+        norm = self.extra.get("sourceNorm")
+        return norm if isinstance(norm, dict) else {"title": norm} if norm else {}
 
     def gate_a(self) -> list["BankItem"]:
         return [slot.item for slot in self.slots.select_related("item")]

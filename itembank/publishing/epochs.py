@@ -42,7 +42,7 @@ _COPIED = (
     "pool_visibility",
 )
 
-# Sent with `epoch`, inside the publishing transaction.
+# Sent with `epoch`, inside the publishing transaction. A receiver that changes something returns a sentence on it.
 epoch_published = Signal()
 
 
@@ -161,10 +161,10 @@ def _in_words(value: object) -> str:
 def publish_epoch(
     pack_id: str, actor: str, *, trust_clock: bool = False, warn: Callable[[str], None] | None = None
 ) -> Epoch:
-    """`warn` is told what the checks on its items found."""
+    """`warn` is told what the checks on its items found, and what else the publication changed."""
     epoch = publish_plan(plan := plan_publication(lock_pack(pack_id)), actor, trust_clock=trust_clock)
     if warn:
-        for warning in plan.checks.warnings():
+        for warning in (*plan.checks.warnings(), *epoch.consequences):
             warn(f"Warning: {warning}")
     return epoch
 
@@ -277,5 +277,5 @@ def commit_epoch(
     events.record(actor, "retire", sorted(active - held), reason)
     events.record(actor, "activate", sorted(held - active), str(epoch))
     events.record(actor, "publish", [pack.id], f"{epoch} ({cause}{', trusting the clock' if trust_clock else ''})")
-    epoch_published.send(Epoch, epoch=epoch)
+    epoch.consequences = tuple(said for _, said in epoch_published.send(Epoch, epoch=epoch) if said)
     return epoch

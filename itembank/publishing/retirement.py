@@ -16,7 +16,7 @@ from itembank.models import BankItem, Epoch, Gate, Pack, Placement, Status
 from itembank.publishing.clock import check_clock
 from itembank.publishing.epochs import commit_epoch, contents_of, placements
 from itembank.publishing.replacements import Swap, from_reserve, plan_swaps
-from itembank.publishing.review import approve_items
+from itembank.reviewing.approval import approve_items
 
 ROTATION_WINDOW = timedelta(days=7)
 ROTATION_SHARE = 6
@@ -27,7 +27,7 @@ class Retirement(NamedTuple):
     swaps: list[Swap]
 
     def lines(self) -> list[str]:
-        return [*map(str, self.swaps), f"Published {self.epoch.summary()}."]
+        return [*map(str, self.swaps), f"Published {self.epoch.summary()}.", *self.epoch.consequences]
 
 
 def _commit_swaps(
@@ -87,7 +87,8 @@ def retire_items(
 def replace_variant(bank_id: str, replacement_id: str, reason: str, actor: str) -> Retirement:
     """Serves a correction in a variant's place. A draft is approved on the way."""
     locked_items([bank_id, replacement_id])
-    approve_items([replacement_id], actor)
+    if approve_items([replacement_id], actor).adopted:
+        raise Invalid(f"{replacement_id} has no known author, so two people must approve it. Do so on its page first.")
     return retire_items([bank_id], reason, actor, replacements={bank_id: replacement_id})[0]
 
 

@@ -1,4 +1,4 @@
-"""Moving drafts to the reserve, and preparing a version and its Gate A set for publication."""
+"""Preparing a version and its Gate A set for publication."""
 
 from collections.abc import Collection, Sequence
 
@@ -6,16 +6,8 @@ from django.db import transaction
 
 from aioq.errors import Invalid, Problem
 from aioq_common import events
-from itembank.locks import lock_pack, locked_items
-from itembank.models import Gate, GateASlot, PackVersion, Provision, Status
-
-
-@transaction.atomic
-def approve_items(bank_ids: Collection[str], actor: str) -> int:
-    """Approves those that are drafts, and returns how many were."""
-    drafts = locked_items(bank_ids).filter(status=Status.DRAFT)
-    events.record(actor, "approve", drafts.values_list("bank_id", flat=True))
-    return drafts.update(status=Status.APPROVED)
+from itembank.locks import lock_pack
+from itembank.models import Gate, GateASlot, PackVersion, Provision
 
 
 def set_gate_a(version: PackVersion, bank_ids: Sequence[str]) -> bool:

@@ -1,0 +1,1 @@
+"""Finding bad items before they are published: approval, comments, blind answers and pilots."""
