@@ -4,6 +4,7 @@ from aioq.errors import Invalid
 from aioq_common.free_space import empty_write_ahead_log
 from aioq_common.periodic import clock_watch, periodic
 from evaluation.attempts.erasure import clear_unused_attempts
+from evaluation.references.building import drop_withdrawn_reports
 from evaluation.rotation import rotate_all
 from evaluation.statistics.exposure import tally_exposure
 from evaluation.statistics.items import count_submissions
@@ -24,6 +25,8 @@ def rotate_pools() -> str:
 
 @periodic
 def update_statistics() -> str:
+    # Bands from version 0.1.0 may still hold withdrawn reports.
+    drop_withdrawn_reports()
     return f"Went through {count_submissions()} new submissions."
 
 

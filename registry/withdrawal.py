@@ -19,6 +19,8 @@ MAX_REASON = 1000
 MAX_AT_ONCE = 1000
 # Sent with the records' `keys` in the same transaction, and before the log is locked, so a receiver may lock packs.
 records_leaving = Signal()
+# Sent once they are withdrawn, in the same transaction, with the log locked.
+records_withdrawn = Signal()
 
 
 def state_of(record: Record) -> str:
@@ -59,4 +61,5 @@ def withdraw_records(keys: Collection[int], reason: str, actor: str, *, hide: bo
         if erase:
             erase_contents(due := [record for record in records if not record.erased])
             events.record(actor, "erase record", map(str, due))
+    records_withdrawn.send(Record)
     return len(due)

@@ -38,7 +38,7 @@ MAX_REPORTS = 500
 MAX_FILE = 4 * 1024 * 1024
 
 
-def _what_is_replaced(request: HttpRequest, pack_id: str | None = None) -> dict[str, str]:
+def _what_is_replaced(request: HttpRequest, pack_id: str | None = None) -> dict[str, Any]:
     """For `ask`: the bands of one pack or of all as they are now, so that nobody replaces any that they did not see."""
     if writes(request):
         lock_packs([pack_id] if pack_id else None)
@@ -75,7 +75,7 @@ class RecordAdminWithReferences(RecordAdmin):
 
     actions = (*RecordAdmin.actions, "build")
 
-    list_filter = (*RecordAdmin.list_filter, PackFilter, EpochFilter)
+    list_filter: Any = (*RecordAdmin.list_filter, PackFilter, EpochFilter)
 
     def has_calibrate_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm(CALIBRATE)

@@ -182,7 +182,7 @@ class BankItemAdmin(PackLockingAdmin):
         review = f"itembank.change_{self.opts.model_name}"
         return [
             self.route("<object_id>/approve/", self.approve_one, "approve", PUBLISH),
-            self.route("<object_id>/review/", partial(comment_page, self), "comment", review),
+            self.route("<object_id>/comment/", partial(comment_page, self), "comment", review),
             self.route("<object_id>/blind/", partial(blind_page, self), "blind", review),
         ]
 

@@ -70,7 +70,7 @@ def store_items(
         changed = not old or (old.file_entry(), old.placement) != (item.file_entry(), item.placement)
         if pack.second_approver and not retired:
             item.status = old.status if old and not changed else Status.DRAFT
-        item.author_id = old.author_id if old and not differences(old, item) else author and author.pk
+        item.author_id = old.author_id if old and not differences(old, item) else author.pk if author else None
         if old and text_and_key(old) == text_and_key(item):
             item.pilot_flag = old.pilot_flag
         elif old:

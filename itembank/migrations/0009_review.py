@@ -7,80 +7,159 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('itembank', '0008_public_versions'),
+        ("itembank", "0008_public_versions"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='bankitem',
-            name='author',
-            field=models.ForeignKey(editable=False, help_text='Who last changed more than its rationale and source.', null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL),
+            model_name="bankitem",
+            name="author",
+            field=models.ForeignKey(
+                editable=False,
+                help_text="Who last changed more than its rationale and source.",
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+            ),
         ),
         migrations.AddField(
-            model_name='bankitem',
-            name='pilot_flag',
-            field=models.CharField(blank=True, choices=[('all-right', 'All models get it right'), ('against-key', 'All models answer alike, against the key')], editable=False, max_length=12),
+            model_name="bankitem",
+            name="pilot_flag",
+            field=models.CharField(
+                blank=True,
+                choices=[
+                    ("all-right", "All models get it right"),
+                    ("against-key", "All models answer alike, against the key"),
+                ],
+                editable=False,
+                max_length=12,
+            ),
         ),
         migrations.AddField(
-            model_name='pack',
-            name='second_approver',
-            field=models.BooleanField(default=False, help_text='Imports then arrive as drafts. What is approved stays so. Only a superuser can turn this off.', verbose_name='someone other than the author approves'),
+            model_name="pack",
+            name="second_approver",
+            field=models.BooleanField(
+                default=False,
+                help_text="Imports then arrive as drafts. What is approved stays so. Only a superuser can turn this off.",
+                verbose_name="someone other than the author approves",
+            ),
         ),
         migrations.CreateModel(
-            name='Comment',
+            name="Comment",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('outdated', models.BooleanField(default=False, help_text="The item's text or key was changed afterwards.")),
-                ('text', models.TextField()),
-                ('item', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='comments', to='itembank.bankitem')),
-                ('reviewer', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "outdated",
+                    models.BooleanField(default=False, help_text="The item's text or key was changed afterwards."),
+                ),
+                ("text", models.TextField()),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="comments", to="itembank.bankitem"
+                    ),
+                ),
+                (
+                    "reviewer",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
             options={
-                'ordering': ['pk'],
-                'abstract': False,
+                "ordering": ["pk"],
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
-            name='BlindAnswer',
+            name="BlindAnswer",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('outdated', models.BooleanField(default=False, help_text="The item's text or key was changed afterwards.")),
-                ('reading', models.TextField(blank=True, help_text='As the scorer read it. Empty if it could not.')),
-                ('conformance', models.FloatField()),
-                ('item', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='blind_answers', to='itembank.bankitem')),
-                ('reviewer', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "outdated",
+                    models.BooleanField(default=False, help_text="The item's text or key was changed afterwards."),
+                ),
+                ("reading", models.TextField(blank=True, help_text="As the scorer read it. Empty if it could not.")),
+                ("conformance", models.FloatField()),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="blind_answers",
+                        to="itembank.bankitem",
+                    ),
+                ),
+                (
+                    "reviewer",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
             options={
-                'ordering': ['pk'],
-                'abstract': False,
-                'constraints': [models.UniqueConstraint(condition=models.Q(('outdated', False)), fields=('item', 'reviewer'), name='one_blind_answer_each')],
+                "ordering": ["pk"],
+                "abstract": False,
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("outdated", False)),
+                        fields=("item", "reviewer"),
+                        name="one_blind_answer_each",
+                    )
+                ],
             },
         ),
         migrations.CreateModel(
-            name='PilotAnswer',
+            name="PilotAnswer",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('outdated', models.BooleanField(default=False, help_text="The item's text or key was changed afterwards.")),
-                ('reading', models.TextField(blank=True, help_text='As the scorer read it. Empty if it could not.')),
-                ('conformance', models.FloatField()),
-                ('model', models.CharField(max_length=200)),
-                ('language', models.CharField(max_length=40)),
-                ('host', models.CharField(help_text="The rest of an endpoint's address may hold a key.", max_length=300)),
-                ('reply', models.TextField(blank=True)),
-                ('incomplete', models.CharField(blank=True, help_text='Why it is no whole answer.', max_length=100)),
-                ('counted', models.BooleanField(help_text="Towards the item's flag.")),
-                ('misses', models.JSONField(default=list, help_text='The option, or each layer, that it gave against the key.')),
-                ('item', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='pilot_answers', to='itembank.bankitem')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "outdated",
+                    models.BooleanField(default=False, help_text="The item's text or key was changed afterwards."),
+                ),
+                ("reading", models.TextField(blank=True, help_text="As the scorer read it. Empty if it could not.")),
+                ("conformance", models.FloatField()),
+                ("model", models.CharField(max_length=200)),
+                ("language", models.CharField(max_length=40)),
+                (
+                    "host",
+                    models.CharField(help_text="The rest of an endpoint's address may hold a key.", max_length=300),
+                ),
+                ("reply", models.TextField(blank=True)),
+                ("incomplete", models.CharField(blank=True, help_text="Why it is no whole answer.", max_length=100)),
+                ("counted", models.BooleanField(help_text="Towards the item's flag.")),
+                (
+                    "misses",
+                    models.JSONField(
+                        default=list, help_text="The option, or each layer, that it gave against the key."
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="pilot_answers",
+                        to="itembank.bankitem",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['model', 'language'],
-                'constraints': [models.UniqueConstraint(fields=('item', 'model', 'language'), name='one_pilot_answer_each')],
+                "ordering": ["model", "language"],
+                "constraints": [
+                    models.UniqueConstraint(fields=("item", "model", "language"), name="one_pilot_answer_each")
+                ],
             },
         ),
     ]

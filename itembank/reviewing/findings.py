@@ -1,12 +1,14 @@
 """What reviews and pilots found, as conditions on items."""
 
+from typing import Any
+
 from django.db.models import Count, Exists, OuterRef, Q
 
 from itembank.models import BlindAnswer, Comment, Gate, Pack, PilotAnswer, PilotFlag, Status
 
 _CURRENT = Q(item=OuterRef("pk"), outdated=False)
 # By name: a label, and the items that it holds for.
-FINDINGS: dict[str, tuple[str, Q | Exists]] = {
+FINDINGS: dict[str, tuple[str, Any]] = {
     **{flag.value: (str(flag.label), Q(pilot_flag=flag)) for flag in PilotFlag},
     "disputed": ("A blind answer differs", Exists(BlindAnswer.objects.filter(_CURRENT, conformance__lt=1))),
     "commented": ("Has comments", Exists(Comment.objects.filter(_CURRENT))),
