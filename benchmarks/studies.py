@@ -7,6 +7,7 @@ from typing import Any
 
 import httpx
 
+from aioq.analysis.comparison import lower_parts
 from benchmarks.servers import Deployment
 from benchmarks.timing import in_turns
 from benchmarks.writes import identity, submission
@@ -15,6 +16,7 @@ from tests.support.simulation import simulated_studies
 RUNS = 1000
 POWER_HEADER = ("Open variants", "Interval", "Covers", "No difference", "0.05", "0.10", "0.20", "0.10, one layer")
 GAP_HEADER = ("Items", "Not learned", "Lifted to 0.80", "Lifted to 0.90")
+BUILD_HEADER = ("The new model", "Fails, three layers", "Fails, one layer")
 COST_HEADER = ("Request", "ms", "Plain submissions")
 # More than the timing uses.
 PAPERS = 50
@@ -45,6 +47,19 @@ def gaps() -> Iterator[tuple[object, ...]]:
     for name, layers in (("Three layers", "ves"), ("One layer", "v")):
         runs = (simulated_studies(RUNS, (s,), layers=layers, sealed=48, sealed_score=0.7) for s in (0.7, 0.8, 0.9))
         yield name, *(_share([study["arms"][0]["sealedGap"] for study in studies], "higher") for studies in runs)
+
+
+def failed_builds() -> Iterator[tuple[object, ...]]:
+    """How often `aioq compare --fail-if-lower` exits 1, after a model of 0.70. For one provision, it must name it."""
+    losses = {"Unchanged": (0.7, None), "0.65 everywhere": (0.65, None), "0.60 everywhere": (0.6, None)}
+    losses_in_one = {f"{score:.2f} in one provision, total held": (0.8 - score / 7, score) for score in (0.4, 0.2, 0)}
+    for name, (score, provision) in (losses | losses_in_one).items():
+        shares = []
+        for layers in ("ves", "v"):
+            studies = simulated_studies(RUNS // 2, (0.7, score), layers=layers, gate_a=12, first_provision=provision)
+            found = (lower_parts(study["difference"]) for study in studies)
+            shares.append(fmean(bool(names) if provision is None else "Rule 0" in names for names in found))
+        yield name, *(f"{share:.0%}" for share in shares)
 
 
 def cost(site: Deployment) -> Iterator[tuple[object, ...]]:

@@ -9,13 +9,15 @@ from typing import Annotated
 import typer
 
 from aioq.cli.audit import audit
+from aioq.cli.compare import compare
 from aioq.cli.measure import measure
+from aioq.cli.show import show
 from aioq.cli.study import study
 from aioq.cli.verify import verify
 from aioq.errors import AioqError
 from aioq.terminal import printable
 
-# 1 and 2 are verdicts on a record, so nothing that went wrong on the way to one may exit with them.
+# 1 and 2 are verdicts on a record or a build, so nothing that went wrong on the way to one may exit with them.
 NO_VERDICT = 3
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -40,6 +42,8 @@ def _aioq(
 
 app.command()(measure)
 app.command()(study)
+app.command()(show)
+app.command()(compare)
 app.command()(verify)
 app.command()(audit)
 

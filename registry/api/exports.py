@@ -2,13 +2,13 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import orjson
 from django.utils import timezone
 
+from aioq.formats.csv_cells import guarded_throughout
 from aioq.formats.identity import UNVERIFIED
 from registry.documents import hidden_document, summary
 from registry.search.listing import record_chunks
@@ -32,8 +32,6 @@ COLUMNS = (
     "url",
     "verifiedDomain",
 )
-# A spreadsheet that splits on semicolons starts a new cell there, whatever the quotes say.
-_FORMULA = re.compile(r"(?:^|(?<=;))(?=[\s\"]*[=+\-@＝＋－＠])")
 
 
 def csv_chunks(filters: Mapping[str, Any]) -> Iterator[str]:
@@ -49,8 +47,7 @@ def csv_chunks(filters: Mapping[str, Any]) -> Iterator[str]:
             else:
                 row |= {"operator": row["operator"]["name"], "operatorUrl": row["operator"]["url"]}
                 row["verifiedDomain"] = row["verifiedDomain"] or UNVERIFIED
-            cells = map(row.get, COLUMNS)
-            writer.writerow([_FORMULA.sub("'", cell) if isinstance(cell, str) else cell for cell in cells])
+            writer.writerow(guarded_throughout(row.get(column)) for column in COLUMNS)
         yield text.getvalue()
 
 

@@ -11,10 +11,10 @@ from typing import Any
 from charset_normalizer import from_bytes
 
 from aioq.errors import Invalid, Problem, TooLarge
+from aioq.formats.csv_cells import unguarded
 from itembank.files.spreadsheets.columns import Row
 from itembank.files.spreadsheets.headings import CODE_COLUMNS, column_of, columns_of, heading_words
 from itembank.files.spreadsheets.workbooks import MAX_COLUMNS, MAX_UNPACKED, TOO_WIDE, Unreadable, read_sheets
-from itembank.files.spreadsheets.writing import unguarded
 
 MAX_ROWS = 20_000
 # How far down the header may be.

@@ -2,32 +2,23 @@
 
 import csv
 import io
-import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import Any
 
 from aioq.errors import TooLarge
+from aioq.formats.csv_cells import guarded
 from itembank.files.spreadsheets.columns import Row
 
 MAX_CELL = 32_767
 _LONG_TEXTS = ("scenario", "question", "option", "rationale", "source")
-_FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
-
-
-def _guarded(cell: str) -> str:
-    return f"'{cell}" if _FORMULA.match(cell) else cell
-
-
-def unguarded(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def write_table(
     header: list[str], rows: Iterable[Row], kind: str, extend: Callable[[Any], None] | None = None
 ) -> bytes:
     """`extend` may add to a workbook before it is saved."""
-    lines = ([_guarded(row.get(column, "")) for column in header] for row in rows)
+    lines = ([guarded(row.get(column, "")) for column in header] for row in rows)
     if kind == "xlsx":
         return _workbook(header, lines, extend)
     # Excel needs the byte-order mark to read UTF-8.

@@ -1,0 +1,66 @@
+"""A run as CSV and JSON, and the saving of what `aioq show` writes."""
+
+import csv
+import io
+import json
+import os
+import stat
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from aioq.analysis.answers import Answer
+from aioq.analysis.overview import Overview
+from aioq.errors import Invalid
+from aioq.formats.csv_cells import guarded_throughout
+from aioq.private_files import write_private_file
+
+
+def document(overview: Overview) -> dict[str, Any]:
+    run = overview.run
+    about = {"notice": overview.notice, "runFolder": str(run.path), "kind": run.kind, "finished": run.finished}
+    return about | {"usage": overview.usage, "items": overview.answers}
+
+
+def csv_text(overview: Overview) -> str:
+    columns = list(Answer.__annotations__)
+    # Without the byte-order mark, Excel garbles text that is not ASCII.
+    (text := io.StringIO()).write("\ufeff")
+    writer = csv.writer(text)
+    # The notice is a column, since a line above the header would break every reader.
+    writer.writerow([*columns, "notice"])
+    for answer in overview.answers:
+        writer.writerow([*map(_cell, map(answer.get, columns)), overview.notice])
+    return text.getvalue()
+
+
+def _cell(value: object) -> object:
+    return guarded_throughout(json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else value)
+
+
+def check_targets(paths: list[Path], run: Path) -> None:
+    if len({os.path.realpath(path) for path in paths}) < len(paths):
+        raise Invalid("--html and --csv name the same file. Give each its own.")
+    for path in paths:
+        with suppress(OSError):  # Saving gives the reason.
+            if path.exists() and not path.is_file():
+                raise Invalid(f"{path} is not a file. Give the name of the file to write.")
+            if path.suffix.lower() in (".json", ".jsonl", ".md") and path.parent.resolve().is_relative_to(
+                run.resolve()
+            ):
+                raise Invalid(f"{path} could be taken for one of the run's own files. Give another name.")
+
+
+def save(path: Path, text: str) -> None:
+    try:
+        write_private_file(path, text.encode(errors="backslashreplace"))
+    except OSError as error:
+        raise Invalid(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def keep_redirected_output_private() -> None:
+    """The shell makes the file of `--json > FILE`, and usually lets everyone read it."""
+    with suppress(OSError):
+        if stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode):
+            os.fchmod(sys.stdout.fileno(), 0o600)
