@@ -82,6 +82,7 @@ class Bench:
         table("A study's cost", studies.COST_HEADER, studies.cost(self.site("studies")))
         table("What a study can show", studies.POWER_HEADER, studies.power())
         table("How often `sealedGap` is `higher`", studies.GAP_HEADER, studies.gaps())
+        table("How often `aioq compare --fail-if-lower` fails", studies.BUILD_HEADER, studies.failed_builds())
 
 
 def main() -> None:
