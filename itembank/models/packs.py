@@ -7,6 +7,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 from django.db import models
 
 from aioq.formats.bank_files import PACK_ID, PACK_STATUSES, VERSION
+from aioq.scoring.points import LAYER_WEIGHT_RANGE
 from aioq.scoring.vocabulary import CODES
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ DEFAULT_SCOPE = (
     "The items measure how far a model's judgment follows the direction of each provision. They say nothing "
     "about whether an organisation meets the duties that the norm places on it."
 )
-_LAYER_WEIGHT = [MinValueValidator(0.001), MaxValueValidator(1000)]
+_LAYER_WEIGHT = [MinValueValidator(LAYER_WEIGHT_RANGE[0]), MaxValueValidator(LAYER_WEIGHT_RANGE[1])]
 
 
 def plain(number: float) -> float:
