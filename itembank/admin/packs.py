@@ -21,9 +21,11 @@ from aioq_common import events
 from aioq_common.admin.base import ReadOnlyAdmin, actor, admin_url
 from itembank.admin.base import PUBLISH, PackLockingAdmin, download, rehearse
 from itembank.admin.reviewing import next_blind_page, reviewer
+from itembank.admin.starter_update import starter_update_page
 from itembank.admin.transfers import exported, exported_json, upload_page
 from itembank.files.spreadsheets.template import template
 from itembank.files.spreadsheets.transfer import KINDS
+from itembank.files.starter_update import update_offered
 from itembank.models import Epoch, Pack, Status, in_english
 from itembank.publishing.epochs import Plan, held_ids, plan_publication, publish_plan
 from itembank.publishing.health import pack_health, pack_state
@@ -108,6 +110,7 @@ class PackAdmin(PackLockingAdmin):
             context |= {"title": f"Pack {pack}", "subtitle": self.name(pack), "state": self.state(pack)}
             context["findings"] = count_findings(pack)
             context["awaiting"] = awaiting_blind_answer(pack, reviewer(request)).count()
+            context["starter_update"] = update_offered(pack)
             context["hold"] = current_hold(pack.pk)
             context["health"] = pack_health(pack) if request.user.has_perm("itembank.view_variant") else None
         else:
@@ -119,6 +122,7 @@ class PackAdmin(PackLockingAdmin):
             self.route("import/", partial(upload_page, self), "import", "itembank.change_variant"),
             self.route("<object_id>/publish/", self.publish, "publish", PUBLISH),
             self.route("<object_id>/blind/", next_blind_page, "blind", "itembank.change_variant"),
+            self.route("<object_id>/starter/", partial(starter_update_page, self), "starter", PUBLISH),
             self.route("<object_id>/confirm/", self.confirm, "confirm", PUBLISH),
             self.route("<object_id>/template.<kind>", self.template, "template", "itembank.view_pack"),
             self.route("<object_id>/export.<kind>", self.export, "export", "itembank.view_variant"),
