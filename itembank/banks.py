@@ -84,7 +84,7 @@ def pack_key(pack_id: str) -> str:
 
 def default_pack() -> str:
     """`DEFAULT_PACK`, unless another is the only one that can be measured, or else the only one that is published."""
-    published = dict(_PUBLISHED())
+    published = {row[0]: row[1] for row in _PUBLISHED()}
     packs = [pack for pack, measurable in published.items() if measurable] or list(published)
     return packs[0] if len(packs) == 1 else DEFAULT_PACK
 

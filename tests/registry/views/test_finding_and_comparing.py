@@ -61,7 +61,10 @@ def test_a_pack_shows_a_variant_only_once_it_is_published(client, demo):
 
 
 def test_a_pack_says_why_it_cannot_be_measured_and_gives_credit(api, client):
-    load(banks.pack(attribution="By Example Authors.", sourceNorm={"title": "A law", "url": "javascript:x"}))
+    load(
+        banks.pack(attribution="By Example Authors.", sourceNorm={"title": "A law", "url": "javascript:x"}),
+        publish=True,
+    )
     response = client.get(f"/packs/{banks.PACK}")
     assert "It cannot be measured here" in words(response) and "By Example Authors." in words(response)
     assert b"javascript" not in response.content
