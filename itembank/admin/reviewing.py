@@ -18,7 +18,7 @@ from itembank.files.spreadsheets.headings import SIDES
 from itembank.models import BankItem, Gate, Pack, Status, in_english
 from itembank.publishing.epochs import plan_publication
 from itembank.publishing.health import short_provisions
-from itembank.reviewing.approval import approve_items, barred_for
+from itembank.reviewing.approval import approve_items, barred_for, is_barred
 from itembank.reviewing.feedback import (
     add_comment,
     answer_blind,
@@ -49,7 +49,7 @@ def approve_page(admin: SiteAdmin, request: HttpRequest, items: QuerySet[BankIte
     drafts, barred = items.filter(status=Status.DRAFT), barred_for(reviewer(request))
     own, drafts = drafts.filter(barred).count(), drafts.exclude(barred)
     if not (ids := list(drafts.values_list("bank_id", flat=True))):
-        why = "you wrote these, so someone else must" if own else "none of these is a draft any more"
+        why = "you count as the author, so someone else must" if own else "none of these is a draft any more"
         messages.warning(request, f"There is nothing for you to approve: {why}.")
         return redirect(back)
 
@@ -107,6 +107,7 @@ def comment_page(admin: SiteAdmin, request: HttpRequest, item: BankItem) -> Http
         template="admin/itembank/comment.html",
         key=key_lines(item),
         item_page=item_url(item),
+        approval=item.status == Status.DRAFT and not is_barred(item, reviewer(request)) and item_url(item, "approve"),
         answer=blind_answer_of(item, reviewer(request)),
         awaiting=awaiting_blind_answer(item.pack, reviewer(request)).count(),
         **_review_context(item),
@@ -137,7 +138,7 @@ def _response(values: dict[str, str]) -> str:
 def blind_page(admin: SiteAdmin, request: HttpRequest, item: BankItem) -> HttpResponse:
     user, outcome = reviewer(request), item_url(item, "comment")
     if item.author_id == user.pk or blind_answer_of(item, user):
-        why = "wrote" if item.author_id == user.pk else "have already answered"
+        why = "count as the author of" if item.author_id == user.pk else "have already answered"
         messages.warning(request, f"You {why} {item}{', so this answer was not kept' * (CONFIRM in request.POST)}.")
         return redirect(outcome)
 

@@ -71,8 +71,9 @@ def import_files(sources: Iterable[Source], actor: str, *, publish: bool = False
         if outcome.problems:
             raise Invalid("Nothing was imported.", outcome.problems)
         for pack in packs if publish else ():
-            if pack.second_approver and pack.items.filter(status=Status.DRAFT).exists():
-                outcome.warnings.append(f"{pack} was not published, since its drafts wait for approval in the admin.")
+            drafts = pack.items.filter(status=Status.DRAFT).values_list("bank_id", flat=True)
+            if pack.second_approver and {item.bank_id for item in outcome.items}.intersection(drafts):
+                outcome.warnings.append(f"{pack} was not published, since these drafts wait for approval in the admin.")
             elif (plan := plan_publication(pack)).gate_a and plan.changes:
                 outcome.lines.append(f"Published {(published := publish_plan(plan, actor)).summary()}")
                 outcome.warnings += [

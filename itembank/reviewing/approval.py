@@ -9,10 +9,10 @@ from django.db.models import Q
 from aioq.errors import Invalid, Problem
 from aioq_common import events
 from itembank.locks import locked_items
-from itembank.models import Status
+from itembank.models import BankItem, Status
 from operators.models import User
 
-OWN_DRAFT = "You wrote its present text, and its pack needs someone else to approve it."
+OWN_DRAFT = "You count as its author, and its pack needs someone else to approve it."
 
 
 class Approval(NamedTuple):
@@ -29,6 +29,10 @@ def account_of(actor: str) -> User | None:
 def barred_for(user: User | None) -> Q:
     """The items that this person may not approve."""
     return Q(pack__second_approver=True) & (Q(author=user) if user else Q())
+
+
+def is_barred(item: BankItem, user: User) -> bool:
+    return BankItem.objects.filter(barred_for(user), pk=item.pk).exists()
 
 
 @transaction.atomic

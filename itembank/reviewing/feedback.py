@@ -46,7 +46,7 @@ def answer_blind(item: BankItem, user: User, response: str) -> BlindAnswer:
     """Scores it as a model's answer is scored. There is no second try, since the key is then shown."""
     pack = lock_pack(item.pack_id)
     if item.author_id == user.pk:
-        raise Invalid(f"You wrote {item}, so you cannot answer it blind.")
+        raise Invalid(f"You count as the author of {item}, so you cannot answer it blind.")
     if blind_answer_of(item, user):
         raise Invalid(f"You have answered {item} already.")
     result = score_answer(Key.from_item(item.document()), response, pack.layer_weights)

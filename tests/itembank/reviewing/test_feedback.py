@@ -41,7 +41,7 @@ def test_the_queue_skips_and_leaves_out_ones_own(curator, colleague):
     assert colleague.client.get(f"{PACK}/blind/", {"after": stored("new-1").pk}).url == page_of("new-2", "blind")
     assert colleague.client.get(f"{PACK}/blind/", {"after": stored("new-2").pk}).url == page_of("new-1", "blind")
     assert curator.client.get(f"{PACK}/blind/").url == f"{PACK}/change/"
-    assert "You wrote new-1" in text_of(curator.client.get(page_of("new-1", "blind"), follow=True))
+    assert "author of new-1" in text_of(curator.client.get(page_of("new-1", "blind"), follow=True))
 
 
 @pytest.mark.parametrize(("page", "values"), [("blind", {"choice": "b"}), ("comment", {"comment": "Sound."})])
