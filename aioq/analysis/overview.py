@@ -20,6 +20,8 @@ from aioq.scoring.comparison import gate_margin
 
 _TITLES = {"private-study": "Private study", "study": "Study", "practice": "Practice", "reports": "Score reports"}
 _TOKENS = {"promptTokens": "Prompt tokens", "completionTokens": "Reply tokens", "reasoningTokens": "Reasoning tokens"}
+# The table of statuses has the counts. The run checked the signature once, but its files may have changed since.
+_LEFT_OUT = ("Unreadable", "Unanswered", "Signature")
 
 
 class Overview(NamedTuple):
@@ -57,8 +59,7 @@ def _overview(run: SavedRun, answers: list[Answer]) -> Overview:
     if done and settings.study:
         study = done[0].result["study"]
         tables += study_summary.tables(study, settings.arms)
-        # The run checked the signature once, but its files may have changed since.
-        facts += [fact for fact in study_summary.details(study, settings.arms) if fact[0] != "Signature"]
+        facts += [fact for fact in study_summary.details(study, settings.arms) if fact[0] not in _LEFT_OUT]
         notes += study_summary.notes(study)
     elif done:
         tables += _score_tables(done, labels)
@@ -67,7 +68,8 @@ def _overview(run: SavedRun, answers: list[Answer]) -> Overview:
         tables += [_status_table(answers, labels), _usage_table(usage, labels)]
     facts += [("Published", scored.url) for scored in done if scored.url]
     title = _TITLES[run.kind] + ("" if run.finished else ", unfinished")
-    subject = f"{' against '.join(dict.fromkeys(reversed(names)))} on {settings.pack or 'no pack yet'}"
+    version = run.papers[0].paper.get("packVersion") if run.papers else None
+    subject = f"{' against '.join(dict.fromkeys(reversed(names)))} on {settings.pack} {version or ''}".strip()
     return Overview(run, answers, title, subject, labels, tables, facts, notes, usage, _notice(run))
 
 
