@@ -6,12 +6,23 @@ from aioq.formats.canonical import Document
 MUCH, MOST = 0.25, 0.5
 
 
+def _papers(signed: Document) -> tuple[list[Document], int]:
+    """A report's counts or each arm's, and the number of items that they are of."""
+    papers = signed.get("arms") or [signed["diagnostics"]]
+    size = signed["conditions"]["gateAItemCount"] + signed["conditions"]["gateBItemCount"]
+    return papers, size + papers[0].get("sealed", {}).get("itemCount", 0)
+
+
 def blank_share(signed: Document) -> float:
     """Of a report's paper, or of a study's in its blanker arm. Unreadable answers count, since any text is one."""
-    size = signed["conditions"]["gateAItemCount"] + signed["conditions"]["gateBItemCount"]
-    papers = signed.get("arms") or [signed["diagnostics"]]
-    size += papers[0].get("sealed", {}).get("itemCount", 0)
+    papers, size = _papers(signed)
     return max(paper["unansweredItems"] + paper["unreadableItems"] for paper in papers) / size
+
+
+def mostly_unanswered(signed: Document) -> bool:
+    """Whether its scores say nothing of its model. An unreadable answer does, and a study stands for its last arm."""
+    papers, size = _papers(signed)
+    return papers[-1]["unansweredItems"] / size > MOST
 
 
 def is_baseline(model: Document) -> bool:

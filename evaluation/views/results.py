@@ -67,7 +67,7 @@ def _has_results(basis: int | None) -> bool:
 def _newest_basis(pack_id: str) -> int | None:
     """Until somebody has measured under today's conditions, the last ones stand."""
     newest = records_page({"pack": pack_id}).rows
-    return next((record.basis for record in newest if record.basis and not record.withdrawal_id), None)
+    return next((record.basis for record in newest if record.series and not record.withdrawal_id), None)
 
 
 def _landmarks(newest: Document, gate: str) -> dict[str, Any]:

@@ -62,12 +62,14 @@ def search_columns(signed: Document, account_id: int | None) -> dict[str, Any]:
     )
     gate_a, gate_b = (model[g]["score"] if kind == records.STUDY else model[f"{g}Score"] for g in ("gateA", "gateB"))
     run = (fold(model["modelVersion"]), kind, had_context(signed), language_of(signed))
+    # A record in no series is in no total.
+    counted = not (caveats.mostly_unanswered(signed) or caveats.is_baseline(model))
     return columns | {
         "domain": domain,
         # No domain holds a space.
         "owner": domain or (f"account {account_id}" if account_id else None),
         "basis": basis,
-        "series": key_of(columns["model_key"], basis, bool(domain), *run),
+        "series": key_of(columns["model_key"], basis, bool(domain), *run) if counted else None,
         "gate_a": round(gate_a * SCORE_UNITS),
         "gate_b": round(gate_b * SCORE_UNITS),
         "sealed": "sealed" in model,

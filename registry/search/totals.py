@@ -99,7 +99,7 @@ def recount(withdrawn: Iterable[Record]) -> None:
             scores = {f"{name}_{g}": function(f"gate_{g}") for name, function in functions.items() for g in "ab"}
             figures = rest.aggregate(newest=Max("pk"), count=Count("pk"), **scores)
         elif total.filter(newest__in=keys).exists():
-            figures = {"newest": rest.order_by("-pk").values_list("pk", flat=True).first()}
+            figures = {"newest": rest.filter(series__isnull=False).order_by("-pk").values_list("pk", flat=True).first()}
         else:
             continue
         if figures["newest"]:

@@ -111,7 +111,7 @@ def same_operator(record: Record) -> dict[str, Any]:
 
 def _comparable(a: Record, b: Record) -> bool:
     """On at least one gate."""
-    if a.kind == b.kind == records.REPORT and a.series == b.series:
+    if a.kind == b.kind == records.REPORT and a.series and a.series == b.series:
         return True
     verdicts = compare_records(a, b)
     return any(gate["verdict"] != "not-comparable" for gate in (verdicts["gateA"], verdicts["gateB"]))

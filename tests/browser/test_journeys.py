@@ -38,7 +38,8 @@ def test_a_visitor_searches_reads_compares_and_verifies_without_javascript(new_p
     expect(page.locator(".verdict")).to_have_text("Genuine and current")
     page.get_by_label("Choose a file").set_input_files(download.value.path())
     page.get_by_role("button", name="Verify the copy").click()
-    expect(page.get_by_text("The bundle’s proof puts it in the log.")).to_be_visible()
+    page.get_by_text("What was checked").click()
+    expect(page.locator(".result dt", has_text="Bundle")).to_be_visible()
     page.get_by_label("Or paste it").fill(download.value.path().read_text().replace("Wanted", "Better"))
     page.get_by_role("button", name="Verify the copy").click()
     expect(page.locator(".verdict")).to_have_text("The signature does not hold")
@@ -82,11 +83,11 @@ def test_an_operator_signs_up_measures_with_a_token_and_revokes_it(new_page, sta
 def test_the_guides_commands_work_as_they_are_shown(page, starter, tmp_path):
     page.goto("/en/certification")
     shown = page.locator(".copy code").all_text_contents()
-    # These two need a checkout and a model.
+    # These three need a checkout or a model.
     commands = [command for command in shown if not re.search("pip install|--base-url", command)]
     environment = clean_environment(PATH=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     for command in commands:
         done = subprocess.run(["sh", "-ec", command], cwd=tmp_path, env=environment, capture_output=True, timeout=120)
         assert done.returncode == 0, (command, done.stdout, done.stderr)
-    assert len(commands) == len(shown) - 2
+    assert len(commands) == len(shown) - 3
     assert Record.objects.get().cert_id in (tmp_path / "report.json").read_text()
