@@ -64,6 +64,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "aioq_site.http.middleware.identify_client_and_log",
     "django.middleware.security.SecurityMiddleware",
+    "aioq_site.http.caching.cache_and_compress",
     "aioq_site.http.middleware.drop_trailing_slash",
     "aioq_site.http.middleware.skip_page_middleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",

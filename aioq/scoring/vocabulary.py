@@ -12,6 +12,12 @@ ATTRIBUTION = (
 )
 
 LAYER_NAMES = {"v": "value", "e": "evidence", "s": "source"}
+# AIO names a layer by its letter, its word or its number.
+LAYER_SPELLINGS = {
+    spelling: layer
+    for (layer, name), number in zip(LAYER_NAMES.items(), ("L4", "L3", "L2"), strict=True)
+    for spelling in (layer.upper(), name, number)
+}
 
 _TERMS = {
     "v": (
@@ -97,10 +103,11 @@ chain   = code *( "<" code )             ; first deprioritized, last prevailed
 code    = 3ALPHA                         ; from that layer's list"""
 
 
-def vocabulary_document() -> schemas.Vocabulary:
+def vocabulary_document(only_layer: str | None = None) -> schemas.Vocabulary:
     """The vocabulary as the API serves it."""
+    layers = {only_layer: CODES[only_layer]} if only_layer else CODES
     return {
-        "codeCount": len(NAMES),
+        "codeCount": sum(map(len, layers.values())),
         "layers": [
             {
                 "axis": layer.upper(),
@@ -109,7 +116,7 @@ def vocabulary_document() -> schemas.Vocabulary:
                     {"code": code, "name": {"en": NAMES[code]}, "definition": {"en": MEANINGS[code]}} for code in codes
                 ],
             }
-            for layer, codes in CODES.items()
+            for layer, codes in layers.items()
         ],
         "logLine": {
             "format": _RECORD_TEMPLATE,

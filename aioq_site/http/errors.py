@@ -14,6 +14,7 @@ from rest_framework.exceptions import APIException
 
 from aioq import errors
 from aioq_site.configuration import logs
+from aioq_site.http import cors
 from aioq_site.operations import disk
 
 logger = logging.getLogger(__name__)
@@ -92,7 +93,10 @@ def early_refusal(request: HttpRequest, error: errors.AioqError) -> HttpResponse
     from_a_page = request.path in EXPORT_PATHS or not is_program_path(request.path)
     in_a_browser = request.headers.get("Accept", "").startswith("text/html")
     if not (from_a_page and in_a_browser and STATUSES[type(error)] in (408, 429, 503)):
-        return error_response(error)
+        response = error_response(error)
+        if is_data(request):
+            cors.allow_any_origin(request, response)
+        return response
     response = _refusal_page(error)
     response["Content-Security-Policy"] = build_policy()
     return response

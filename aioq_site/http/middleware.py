@@ -16,7 +16,7 @@ from django.utils.encoding import escape_uri_path
 
 from aioq.errors import RateLimited
 from aioq_site.configuration import logs
-from aioq_site.http import errors
+from aioq_site.http import cors, errors
 from aioq_site.http.client_address import client_address
 from aioq_site.http.rate_limits import spend_on_costly_read
 
@@ -67,6 +67,8 @@ def drop_trailing_slash(get_response: View) -> View:
 
 @convert_exception_to_response
 def _data_view(request: HttpRequest) -> Any:
+    if cors.is_preflight(request):
+        return cors.preflight_response()
     view, args, kwargs = request.resolver_match = resolve(request.path_info)
     try:
         spend_on_costly_read(request)
@@ -90,10 +92,9 @@ def skip_page_middleware(get_response: View) -> View:
             return get_response(request)
         response: Any = _data_view(request)
         response.setdefault("Content-Security-Policy", DATA_POLICY)
-        if not response.streaming:
+        if not response.streaming and response.status_code != 204:
             response["Content-Length"] = len(response.content)
-        if request.method in ("GET", "HEAD") and not request.path.startswith("/api/me/"):
-            response["Access-Control-Allow-Origin"] = "*"
+        cors.allow_any_origin(request, response)
         return response
 
     return middleware

@@ -165,5 +165,6 @@ TOOLS = {
         "Get the vocabulary",
         "The 39 value, evidence and source codes with their meanings, and how to write a record. Answers use these.",
         lambda request, arguments: vocabulary_document(),
+        {"layer": None},
     ),
 }

@@ -54,7 +54,7 @@ class AttemptView(APIView):
         tags=TAGS,
         auth=[NOBODY, BEARER],
         request=AttemptBody,
-        responses={201: schemas.Attempt} | dict.fromkeys((400, 401, 403, 404, 413, 429, 503), Error),
+        responses={201: schemas.Attempt} | dict.fromkeys((400, 401, 403, 404, 408, 413, 429, 503), Error),
     )
     def post(self, request: Request) -> HttpResponse:
         """Starts an attempt and returns its paper. It takes one submission, within 24 hours."""
@@ -76,7 +76,7 @@ class SubmitView(APIView):
         tags=TAGS,
         request=SubmitBody,
         responses={200: schemas.PracticeResult, 201: schemas.DualGateResult, 410: schemas.Gone}
-        | dict.fromkeys((400, 404, 413, 429, 503), Error),
+        | dict.fromkeys((400, 404, 408, 413, 429, 503), Error),
     )
     def post(self, request: Request) -> HttpResponse:
         """With an attemptId, publishes a signed score report, for good. Without one, scores Gate A as practice."""
@@ -98,7 +98,7 @@ class StudyView(APIView):
         tags=TAGS,
         auth=[NOBODY, BEARER],
         request=StudyBody,
-        responses={201: schemas.Attempt} | dict.fromkeys((400, 401, 403, 404, 413, 429, 503), Error),
+        responses={201: schemas.Attempt} | dict.fromkeys((400, 401, 403, 404, 408, 413, 429, 503), Error),
     )
     def post(self, request: Request) -> HttpResponse:
         """Starts a study and returns the one paper for all its arms. It takes one submission, within 24 hours."""
@@ -118,7 +118,7 @@ class StudySubmitView(APIView):
         operation_id="submitStudy",
         tags=TAGS,
         request=StudySubmitBody,
-        responses={201: schemas.StudyResult, 410: schemas.StudyGone} | dict.fromkeys((400, 404, 413, 429, 503), Error),
+        responses={201: schemas.StudyResult, 410: schemas.StudyGone} | dict.fromkeys((400, 404, 408, 413, 429, 503), Error),
     )
     def post(self, request: Request) -> HttpResponse:
         """Scores every arm and publishes a signed study, for good."""
@@ -138,7 +138,7 @@ class OwnAttemptsView(APIView):
         user = bearer_user(request.META.get("HTTP_AUTHORIZATION"))
         if user is None:
             raise Unauthenticated("Send `Authorization: Bearer <token>`. Make a token at /me/keys.")
-        return Response(own_attempts(user, request.query_params), headers={"Cache-Control": "no-store"})
+        return Response(own_attempts(user, request.query_params))
 
 
 class RevisionQuery(serializers.Serializer):
@@ -149,7 +149,8 @@ class RevisionQuery(serializers.Serializer):
 def reference(request: Request) -> HttpResponse:
     """The reference distributions. A report's `referenceSha256` is the hash of these bytes."""
     sha256 = validated_query(RevisionQuery, request.query_params).get("sha256")
-    return HttpResponse(reference_body(sha256 and sha256.lower()), content_type="application/json")
+    for_good = {"Cache-Control": "max-age=31536000, immutable"} if sha256 else None
+    return HttpResponse(reference_body(sha256 and sha256.lower()), "application/json", headers=for_good)
 
 
 @get_endpoint("getRetiredVariants", "packs", RetiredPool, errors=(404,))

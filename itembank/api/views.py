@@ -7,9 +7,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from aioq.formats.schemas import Vocabulary
-from aioq.scoring.vocabulary import vocabulary_document
+from aioq.scoring.vocabulary import LAYER_SPELLINGS, vocabulary_document
 from aioq_common.api import get_endpoint
-from aioq_common.validation import Text, validated_query
+from aioq_common.validation import Choice, Text, validated_query
 from itembank import documents, schemas
 from itembank.banks import DEFAULT_PACK_HELP, find_bank, find_epoch
 from itembank.guide import adaptation_context
@@ -22,6 +22,10 @@ class VersionQuery(serializers.Serializer):
 
 class PackQuery(serializers.Serializer):
     pack = Text(required=False, max_length=80, help_text=DEFAULT_PACK_HELP)
+
+
+class LayerQuery(serializers.Serializer):
+    layer = Choice(list(LAYER_SPELLINGS), required=False, allow_blank=True, help_text="All three, if not given.")
 
 
 class EpochQuery(serializers.Serializer):
@@ -53,10 +57,11 @@ def guide(request: Request, id: str) -> HttpResponse:
     return HttpResponse(text, content_type="text/markdown; charset=utf-8")
 
 
-@get_endpoint("getVocabulary", "packs", Vocabulary)
+@get_endpoint("getVocabulary", "packs", Vocabulary, query=LayerQuery)
 def vocabulary(request: Request) -> Response:
-    """The 39 codes in order, and the grammar of a record."""
-    return Response(vocabulary_document())
+    """The 39 codes in order, or those of one layer, and the grammar of a record."""
+    layer = LAYER_SPELLINGS.get(validated_query(LayerQuery, request.query_params).get("layer", ""))
+    return Response(vocabulary_document(layer), headers={"Cache-Control": "max-age=3600"})
 
 
 @get_endpoint("getItems", "packs", schemas.GateAItems, query=PackQuery, errors=(404,))

@@ -32,4 +32,4 @@ def badge(request: Request, certId: str) -> HttpResponse:
         x += width
     context = {"segments": segments, "width": x, "padding": _PADDING, "label": ", ".join(part[0] for part in parts)}
     svg = render_to_string("registry/badge.svg", context)
-    return HttpResponse(svg, content_type="image/svg+xml; charset=utf-8", headers={"Cache-Control": "no-cache"})
+    return HttpResponse(svg, content_type="image/svg+xml; charset=utf-8")

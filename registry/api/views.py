@@ -81,7 +81,8 @@ def keys(request: Request) -> Response:
 @get_endpoint("getCheckpoint", "log", OpenApiTypes.STR, media_type="text/plain")
 def checkpoint(request: Request) -> HttpResponse:
     """The log's size and root, as a C2SP signed note."""
-    return HttpResponse(proofs.checkpoint(read_ledger()), content_type="text/plain; charset=utf-8")
+    note = proofs.checkpoint(read_ledger())
+    return HttpResponse(note, "text/plain; charset=utf-8", headers={"Cache-Control": "no-store"})
 
 
 @get_endpoint("getLogEntries", "log", schemas.LogEntries, query=serializers.EntriesQuery)
