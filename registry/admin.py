@@ -17,7 +17,7 @@ from aioq_common.admin.base import ReadOnlyAdmin, actor, admin_url
 from aioq_common.admin.posts import fingerprint
 from registry.documents import summary
 from registry.models import Record
-from registry.search.listing import record_chunks
+from registry.search.listing import key_chunks
 from registry.withdrawal import MAX_AT_ONCE, MAX_REASON, withdraw_record, withdraw_records
 
 WITHDRAW = "registry.withdraw_record"
@@ -33,7 +33,7 @@ def matching_records(term: str, **filters: str) -> list[int]:
     """The record with that id, or else the newest that the registry's own search finds."""
     if by_id := list(Record.objects.filter(cert_id=term.upper()).values_list("pk", flat=True)):
         return by_id
-    return [record.pk for record in next(record_chunks({"q": term, **filters}, timezone.now(), 1000), [])]
+    return next(key_chunks({"q": term, **filters}, timezone.now(), 1000), [])
 
 
 class StatusFilter(admin.SimpleListFilter):

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from aioq.errors import NotFound
 from aioq.formats import records, schemas
+from aioq.formats.canonical import Document
 from aioq.formats.signatures import KEY_DOCUMENT_PATH
 from aioq.scoring import comparison
 from aioq_common.links import public_url, record_url
@@ -56,17 +57,18 @@ def record_document(record: Record) -> schemas.Record | schemas.HiddenRecord:
 
 
 def summary(record: Record, now: datetime) -> schemas.RecordSummary | schemas.HiddenRecord:
-    if record.hidden:
-        return hidden_document(record)
-    signed = record.signed
-    model = records.model_of(signed)
-    if record.document_type == records.STUDY:
+    return hidden_document(record) if record.hidden else summary_of(record.signed, record.status(now))
+
+
+def summary_of(signed: Document, status: schemas.Status) -> schemas.RecordSummary:
+    cert_id, kind, model = signed["certId"], records.document_type(signed), records.model_of(signed)
+    if kind == records.STUDY:
         gate_a, gate_b = model["gateA"]["score"], model["gateB"]["score"]
     else:
         gate_a, gate_b = signed["score"], signed.get("gateBScore")
     return {
-        "certId": record.cert_id,
-        "documentType": record.kind,
+        "certId": cert_id,
+        "documentType": kind,
         "modelName": model["modelName"],
         "modelVersion": model["modelVersion"],
         "operator": records.operator_of(signed),
@@ -77,8 +79,8 @@ def summary(record: Record, now: datetime) -> schemas.RecordSummary | schemas.Hi
         "gateBScore": gate_b,
         "trustLevel": signed.get("trustLevel"),
         "issuedAt": signed["issuedAt"],
-        "effectiveStatus": record.status(now),
-        "url": record_url(record.cert_id),
+        "effectiveStatus": status,
+        "url": record_url(cert_id),
     }
 
 

@@ -5,8 +5,9 @@ import hashlib
 from dataclasses import dataclass
 from typing import Final
 
-from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from nacl.exceptions import BadSignatureError
+from nacl.signing import VerifyKey
 
 from aioq.errors import Invalid
 from aioq.formats import schemas
@@ -35,8 +36,9 @@ class PublicKey:
 
     def accepts(self, signature: bytes, message: bytes) -> bool:
         try:
-            Ed25519PublicKey.from_public_bytes(self.raw).verify(signature, message)
-        except (InvalidSignature, ValueError):
+            # libsodium takes a third less time than OpenSSL, and this is the largest cost of an audit.
+            VerifyKey(self.raw).verify(message, signature)
+        except (BadSignatureError, ValueError):
             return False
         return True
 

@@ -5,19 +5,19 @@ A reply that may hold a secret is never compressed, since its size could give th
 
 import hashlib
 import re
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.utils.cache import patch_vary_headers
+from isal import isal_zlib
 
 from aioq_site.http import errors
 from aioq_site.http.cors import OWN_ACCOUNT
 
 MIN_COMPRESSED_BYTES = 4096
-# Django's own middleware uses level 6, which takes twice as long.
+# With zlib, which Django's own middleware uses, compressing would take longer than all the rest of an export.
 _GZIP = {"level": 1, "wbits": 31}
 _ACCEPTS_GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(?:\.0*)?\s*(?:,|$))", re.IGNORECASE)
 
@@ -68,12 +68,12 @@ def _compressed(response: Any) -> HttpResponse:
     if response.streaming:
         response.streaming_content = _gzip_chunks(response.streaming_content)
     else:
-        response.content = zlib.compress(response.content, **_GZIP)
+        response.content = isal_zlib.compress(response.content, **_GZIP)
         response["Content-Length"] = len(response.content)
     return response
 
 
 def _gzip_chunks(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    compressor = zlib.compressobj(**_GZIP)
+    compressor = isal_zlib.compressobj(**_GZIP)
     yield from map(compressor.compress, chunks)
     yield compressor.flush()

@@ -118,7 +118,8 @@ class StudySubmitView(APIView):
         operation_id="submitStudy",
         tags=TAGS,
         request=StudySubmitBody,
-        responses={201: schemas.StudyResult, 410: schemas.StudyGone} | dict.fromkeys((400, 404, 408, 413, 429, 503), Error),
+        responses={201: schemas.StudyResult, 410: schemas.StudyGone}
+        | dict.fromkeys((400, 404, 408, 413, 429, 503), Error),
     )
     def post(self, request: Request) -> HttpResponse:
         """Scores every arm and publishes a signed study, for good."""

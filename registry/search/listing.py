@@ -15,7 +15,7 @@ from aioq_common.validation import validated_query
 from registry.documents import summary
 from registry.models import Record
 from registry.search.filters import RegistryQuery
-from registry.search.matching import first_matches, load_records
+from registry.search.matching import first_keys, first_matches, load_records
 
 # Each step finds the next pack in an index, where DISTINCT would read every record.
 _PACKS = """WITH RECURSIVE packs (id) AS (
@@ -52,12 +52,12 @@ def listed_packs() -> list[str]:
     return [pack_id for (pack_id,) in execute(_PACKS, []).fetchall()]
 
 
-def record_chunks(filters: Mapping[str, Any], now: datetime, size: int) -> Iterator[list[Record]]:
+def key_chunks(filters: Mapping[str, Any], now: datetime, size: int) -> Iterator[list[int]]:
     """Every match, newest first. Each chunk is its own query, so a slow reader holds no transaction."""
     span = Span()
-    while chunk := first_matches(filters, now, span, size):
+    while chunk := first_keys(filters, now, span, size):
         yield chunk
-        span = Span(high=chunk[-1].pk)
+        span = Span(high=chunk[-1])
 
 
 def same_model_and_operator(record: Record, count: int, model_key: int | None = None) -> list[Record]:

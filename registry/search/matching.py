@@ -196,6 +196,10 @@ def load_records(keys: list[int]) -> list[Record]:
 
 
 def first_matches(filters: Mapping[str, Any], now: datetime, span: Span, count: int) -> list[Record]:
+    return load_records(first_keys(filters, now, span, count))
+
+
+def first_keys(filters: Mapping[str, Any], now: datetime, span: Span, count: int) -> list[int]:
     """For validated filters."""
     text = filters.get("q", "")
     words = sorted(dict.fromkeys(searchable(text).split()), key=len, reverse=True)
@@ -203,4 +207,4 @@ def first_matches(filters: Mapping[str, Any], now: datetime, span: Span, count: 
         filters, words = {**filters, "certId": cert_id}, []
     search, parameters = SearchFilters.of(filters, words, now, span, count)
     by_name = words and not search.small_index
-    return load_records(_search(search, parameters, words) if by_name else _walk(search, parameters))
+    return _search(search, parameters, words) if by_name else _walk(search, parameters)

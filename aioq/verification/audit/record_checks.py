@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
+import orjson
+
 from aioq.errors import Invalid, NotFound
 from aioq.formats import records
 from aioq.formats.canonical import Document, jcs_sha256, sha256_hex
 from aioq.formats.jsonfile import parse_json
 from aioq.verification.audit.log import Log, Track
+from aioq.verification.audit.signed_lines import checked_lines
 from aioq.verification.contents import Contents, contents_of
 
 # Records that are also fetched by id, in case the export alone is honest.
@@ -26,14 +29,15 @@ class RecordChecks:
 
     def reports(self, track: Track) -> Iterator[Document]:
         """Checks each line of the export, and yields the score reports and studies that hold."""
-        lines = self.registry.lines("/api/certifications/registry.jsonl")
-        for number, line in enumerate(track(lines, "Checking records", len(self.due)), 1):
+        export = self.registry.lines("/api/certifications/registry.jsonl")
+        lines = checked_lines(export, lambda: self.log.keys, len(self.due))
+        for number, (line, confirmed) in enumerate(track(lines, "Checking records", len(self.due)), 1):
             with self.findings.checking("records", f"line {number} of registry.jsonl"):
-                document = parse_json(line, "It")
+                document = orjson.loads(line) if confirmed else parse_json(line, "It")
                 if self._logged_as_unknown(document):
                     continue
                 served = contents_of(document)
-                if not self._check_line(served) or served.hidden:
+                if not self._check_line(served, confirmed) or served.hidden:
                     continue
                 if records.names_unknown_kind(served.record):
                     self.findings.unknown.add(served.cert_id)
@@ -48,13 +52,13 @@ class RecordChecks:
                 return cert_id in self.findings.unknown
         return False
 
-    def _check_line(self, served: Contents) -> bool:
+    def _check_line(self, served: Contents, confirmed: str | None) -> bool:
         cert_id = served.cert_id
         with self.findings.checking("records", cert_id):
             if cert_id in self.exported:
                 raise Invalid("The export has it twice.")
             self.exported.add(cert_id)
-            self._check_record(served)
+            self._check_record(served, confirmed)
             if served.hidden:
                 self._check_withdrawal(cert_id, served.withdrawal, known=0)
                 self.findings.counts["hiddenRecords"] += 1
@@ -63,11 +67,14 @@ class RecordChecks:
         self.failed.add(cert_id)
         return False
 
-    def _check_record(self, served: Contents) -> None:
+    def _check_record(self, served: Contents, confirmed: str | None = None) -> None:
+        """`confirmed` is the hash of its signed message, if its form and signature are known to hold."""
         if served.cert_id not in self.log.records:
             self.log.catch_up()
         if (logged := self.log.records.get(served.cert_id)) is None:
             raise Invalid("It is served, but was never logged.")
+        if confirmed == logged.sha256:
+            return
         message = b"" if served.hidden else records.signed_message(served.record)
         if (served.sha256() if served.hidden else sha256_hex(message)) != logged.sha256:
             raise Invalid("It is not the record that was logged under this id.")
