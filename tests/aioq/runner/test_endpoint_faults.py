@@ -132,8 +132,9 @@ def test_blocked_prompts_stop_the_run_until_they_are_accepted(user, chat, relay)
 
 
 def test_half_characters_and_huge_replies_are_still_submitted(user, chat):
-    huge = completion(f"<think>{'so ' * 1_500_000}</think>{RECORD}")
-    chat.spoil(huge, completion(f"\ud83d \x00\n{RECORD}"))
+    # The first two items are choices.
+    huge = completion(f"<think>{'so ' * 1_500_000}</think>Answer: b")
+    chat.spoil(huge, completion("\ud83d \x00\nAnswer: b"))
     ended = user.measures("--concurrency", 1)
     assert ended.report["diagnostics"]["unreadableItems"] == 0
     assert "Shortened 1 long answer" in ended.err
