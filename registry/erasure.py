@@ -33,7 +33,7 @@ records_erased = Signal()
 
 def erase_contents(records: Sequence[Record]) -> None:
     """Call it under the log's lock, which keeps a new record from counting on a name that goes."""
-    labels, operators = {record.label_key for record in records}, {record.operator_key for record in records}
+    labels, operators = {record.label_key or 0 for record in records}, {record.operator_key for record in records}
     for record in records:
         Record.objects.filter(pk=record.pk).update(**RECORD_ERASURE.blanks, erased_sha256=record.sha256)
     for column, keys in (("label_key", labels), ("operator_key", operators)):

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from aioq_common.models import Event
 from aioq_site.models import Message
-from evaluation.attempts.erasure import attempts_of
+from evaluation.attempts.erasure import attempt_keys
 from evaluation.models import Attempt
 from operators.blocks import is_blocked
 from operators.models import FirebaseIdentity, User
@@ -21,7 +21,7 @@ BATCH = 100
 
 def own_data(user: User) -> Iterator[bytes]:
     yield b'{"account": ' + _json(_account(user)) + b',\n"attempts": ['
-    keys = list(attempts_of(user.email, user.pk).order_by("pk").values_list("pk", flat=True))
+    keys = attempt_keys(user.email, user.pk)
     attempts = Attempt.objects.select_related("submission__record__withdrawal", "submission__record__key")
     for start in range(0, len(keys), BATCH):
         batch = attempts.filter(pk__in=keys[start : start + BATCH]).order_by("pk")

@@ -22,6 +22,7 @@ from aioq_common.models import Event, SentForm
 from aioq_site.models import Message
 from evaluation.attempts.erasure import erase_from_attempts
 from evaluation.models import Attempt
+from itembank.models import Comment
 from operators.models import Block, User
 
 # No longer than any address, so that the text still fits its column.
@@ -32,6 +33,7 @@ MENTIONS: dict[type[Model], tuple[str, ...]] = {
     Event: ("actor", "subject", "detail"),
     Message: ("text",),
     Block: ("note",),
+    Comment: ("text",),
 }
 
 

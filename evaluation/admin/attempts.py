@@ -20,7 +20,7 @@ from aioq.formats.identity import operator_label
 from aioq.formats.jsonfile import parse_json
 from aioq_common import events
 from aioq_common.admin.base import ReadOnlyAdmin, actor, admin_url
-from evaluation.attempts.erasure import attempts_of, giving
+from evaluation.attempts.erasure import attempt_keys, giving
 from evaluation.attempts.rescoring import MAX_FILE_MIB, rescore
 from evaluation.attempts.start import gate_b_of, reproduces
 from evaluation.attempts.submission import stored_answers
@@ -31,6 +31,7 @@ from operators.blocks import is_blocked
 from operators.models import User
 from registry.admin import WITHDRAW, ask_to_hide, matching_records
 from registry.models import Record
+from registry.withdrawal import MAX_AT_ONCE
 
 
 def _submission(attempt: Attempt) -> Submission | None:
@@ -100,7 +101,8 @@ class AttemptAdmin(ReadOnlyAdmin):
     list_display = ("__str__", "created_at", "model_measured", "operator", "bank", "state", "report")
     search_fields = ("model_name",)
     search_help_text = (
-        "An attempt's id or number, a report's id, part of a name on a report or, for moderators, an e-mail address."
+        "An attempt's id or number, a report's id, part of a name on a report or, for moderators, an e-mail address "
+        "(the newest 1,000 matches)."
     )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Attempt]:
@@ -114,7 +116,7 @@ class AttemptAdmin(ReadOnlyAdmin):
         if term.startswith("att_"):
             return queryset.filter(token=term), False
         if address := _address(request, term):
-            return queryset & attempts_of(address, _account_id(address)), False
+            return queryset.filter(pk__in=attempt_keys(address, _account_id(address))[-1000:]), False
         found = list(Submission.objects.filter(record__in=matching_records(term)).values_list("pk", flat=True))
         return queryset.filter(pk__in=found + ([int(term)] if term.isdecimal() and len(term) < 18 else [])), False
 
@@ -175,7 +177,10 @@ class AttemptAdmin(ReadOnlyAdmin):
             title, theirs = f"Hide the records of the account {address}", Q(user__email=address)
         else:
             title, theirs = f"Hide the records that give {address} without an account", giving(address) & Q(user=None)
-        records = Record.objects.filter(submission__attempt__in=Attempt.objects.filter(theirs))
+        due = Submission.objects.filter(attempt__in=Attempt.objects.filter(theirs))
+        keys = due.exclude(record__withdrawal__hidden=True).values_list("record", flat=True)
+        # Asked for the first few in order, PostgreSQL may walk through all records to find them.
+        records = Record.objects.filter(pk__in=sorted(keys)[: MAX_AT_ONCE + 1])
         return ask_to_hide(self, request, records, title, _search_url(address))
 
     def rescore_view(self, request: HttpRequest, attempt: Attempt) -> HttpResponse:

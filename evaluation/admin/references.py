@@ -1,7 +1,7 @@
 """Giving a pack reference bands: from chosen reports, or from a file."""
 
 import json
-from typing import Any
+from typing import Any, ClassVar
 
 from django import forms
 from django.contrib import admin
@@ -75,7 +75,7 @@ class RecordAdminWithReferences(RecordAdmin):
 
     actions = (*RecordAdmin.actions, "build")
 
-    list_filter: Any = (*RecordAdmin.list_filter, PackFilter, EpochFilter)
+    list_filter: ClassVar[Any] = (*RecordAdmin.list_filter, PackFilter, EpochFilter)
 
     def has_calibrate_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm(CALIBRATE)

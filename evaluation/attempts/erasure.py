@@ -14,7 +14,7 @@ from aioq_common.immutability import Erasure
 from evaluation.models import OTHER_CONTACT, Attempt, Submission
 from registry.models import Record
 
-RETENTION = timedelta(days=30)
+UNUSED_RETENTION = timedelta(days=30)
 BATCH = 1000
 NO_ADDRESSES = {"email": "", "contact": ""}
 NO_NAMES = dict.fromkeys(
@@ -54,6 +54,11 @@ def attempts_of(address: str, account_id: int | None) -> QuerySet[Attempt]:
     return Attempt.objects.filter(pk__in=first.union(*others, all=True))
 
 
+def attempt_keys(address: str, account_id: int | None) -> list[int]:
+    """Oldest first. PostgreSQL has no statistics for these indexes, and would read the table to get that order."""
+    return sorted(attempts_of(address, account_id).values_list("pk", flat=True))
+
+
 def erase_from_attempts(address: str, account_id: int | None) -> int:
     """Returns how many attempts held the address, or were the account's."""
     theirs = attempts_of(address, account_id)
@@ -74,7 +79,7 @@ def erase_with_records(records: Sequence[Record], **kwargs: Any) -> None:
 
 
 def clear_unused_attempts(now: datetime) -> int:
-    due = Attempt.objects.filter(closed=False, tallied=True, created_at__lte=now - ATTEMPT_LIFETIME - RETENTION)
+    due = Attempt.objects.filter(closed=False, tallied=True, created_at__lte=now - ATTEMPT_LIFETIME - UNUSED_RETENTION)
     total = 0
     while batch := list(due.values_list("pk", flat=True)[:BATCH]):
         with transaction.atomic():

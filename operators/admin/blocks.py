@@ -13,11 +13,6 @@ from operators.blocks import address_hash, block, lift
 from operators.models import Block
 
 
-class BlockForm(forms.Form):
-    address = forms.EmailField(label="E-mail address", max_length=254)
-    note = forms.CharField(max_length=200, required=False, help_text="Only staff see it.")
-
-
 @admin.register(Block)
 class BlockAdmin(ReadOnlyAdmin):
     introduction = "A blocked address, and its account, can neither start nor submit a measurement."
@@ -51,15 +46,15 @@ class BlockAdmin(ReadOnlyAdmin):
             made = block(values["address"], values["note"], actor(request))
             return f"Blocked {made.address}{' and its account' if made.user else ''}. No record was hidden."
 
-        class Prefilled(BlockForm):
-            def __init__(self, *args: Any) -> None:
-                super().__init__(*args, initial={"address": request.GET.get("address")})
+        class BlockForm(forms.Form):
+            address = forms.EmailField(label="E-mail address", max_length=254, initial=request.GET.get("address"))
+            note = forms.CharField(max_length=200, required=False, help_text="Only staff see it.")
 
         return self.ask(
             request,
             "Block an account or address",
             act,
-            form=Prefilled,
+            form=BlockForm,
             back=reverse("admin:operators_block_changelist"),
             warning="Without an account, anyone can give any address. If that is abused, set who may measure instead.",
             button="Block",

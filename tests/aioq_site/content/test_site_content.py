@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from aioq_site.contact.queue import RETENTION
 from aioq_site.models import SiteContent
-from evaluation.tasks import ADDRESS_RETENTION
+from evaluation.attempts.erasure import UNUSED_RETENTION
 from tests.support.sample_registry import words
 from tests.support.staff import Staff, member, text_of
 
@@ -23,7 +23,7 @@ def test_the_defaults_are_linked_from_sign_up_and_state_the_real_periods(api, cl
     sign_up = client.get("/accounts/signup/").content.decode().partition("</main>")[0]
     assert all(f'href="/{name}"' in sign_up for name in ("about", "terms", "privacy"))
     privacy = words(client.get("/privacy"))
-    assert f"{ADDRESS_RETENTION.days} days after it expired" in privacy
+    assert f"{UNUSED_RETENTION.days} days after it expired" in privacy
     assert f"{RETENTION.days} days after it is handled" in privacy
     assert "ask this registry’s staff" in words(client.get("/en/certification"))
 
