@@ -55,7 +55,9 @@ def _overview(run: SavedRun, answers: list[Answer]) -> Overview:
     names = ["{modelName} ({modelVersion})".format_map(model) for model in settings.models()]
     labels = dict(zip(settings.arms, ["Without context", "With context"] if settings.paired else names, strict=True))
     usage = {arm: _usage([answer for answer in answers if answer["arm"] == arm]) for arm in settings.arms}
-    tables, facts, notes = [], [], list(_notes(run))
+    tables: list[Table] = []
+    facts: list[tuple[str, object]] = []
+    notes = list(_notes(run))
     if done and settings.study:
         study = done[0].result["study"]
         tables += study_summary.tables(study, settings.arms)

@@ -12,7 +12,7 @@ from tests.support.keyed_model import keyed_model
 @pytest.mark.parametrize(("scheme", "width"), [("light", 375), ("dark", 1280)])
 def test_the_page_is_accessible_filters_and_fetches_nothing(chromium, axe, tmp_path, scheme, width):
     items = items_of(bank_from_files(["starter"]).paper)
-    old, new = (keyed_model(items, lambda item, lost=lost: item["id"] == lost) for lost in ("", "starter-b-090"))
+    old, new = (keyed_model(items, lambda item, lost=lost: item["id"] == lost) for lost in ("", items[-1]["id"]))
     names = {"model_name": "<b>new</b>", "against_name": "old"}
     study = aioq.study(new, against=old, bank="starter", out=tmp_path / "run", quiet=True, **names)
     file = tmp_path / "run.html"
@@ -26,7 +26,7 @@ def test_the_page_is_accessible_filters_and_fetches_nothing(chromium, axe, tmp_p
         page.goto(file.as_uri())
         visible = page.locator("article:visible")
         assert visible.count() == 108 and page.title().startswith("Private study: <b>new</b>")
-        assert "starter-b-090" in visible.first.inner_text() and "<script>" in visible.first.inner_text()
+        assert items[-1]["id"] in visible.first.inner_text() and "<script>" in visible.first.inner_text()
         assert "Let me see." not in visible.first.inner_text()
         left, right = (arm.bounding_box() for arm in visible.first.locator(".arms > div").all())
         assert (left["y"] == right["y"]) == (width == 1280)

@@ -90,6 +90,20 @@ def test_a_saved_bundle_and_audit_state_still_hold(upgraded):
     assert aioq(CURRENT, site.folder, "audit", "--server", site.url, "--state", "carried-on.json")["stateSaved"]
 
 
+def test_the_released_commands_run_folders_are_shown(stored_on, tmp_path):
+    killed = aioq(CURRENT, stored_on("sqlite").site.folder / "user", "show", "run", "--html", tmp_path / "killed.html")
+    assert (killed["finished"], sum(item["reply"] is not None for item in killed["items"])) == (False, ANSWERED)
+    with Site(tmp_path, program=[RELEASED / "aioq-site"]) as site, model(lambda: None) as url:
+        line = ["measure", "--server", site.url, *WHO, "--base-url", url, "--model", "fixed", "--model-version", "1"]
+        for name, options, answers in (
+            ("paired", ["--paired", "--repeat", "2"], 144),
+            ("practice", ["--practice"], 12),
+        ):
+            aioq(RELEASED, tmp_path, *line, *options, "--out", name)
+            shown = aioq(CURRENT, tmp_path, "show", name, "--html", "run.html", "--csv", "run.csv")
+            assert sum(item["conformance"] is not None and bool(item["reply"]) for item in shown["items"]) == answers
+
+
 def measure_verify_and_audit(site, *options):
     server = ("--server", site.url)
     (report,) = aioq(RELEASED, site.folder, "measure", *server, *WHO, "--baseline", "random", *options)["reports"]

@@ -2,14 +2,15 @@ import pytest
 
 import aioq
 from aioq.banks.private import bank_from_files
-from aioq.runner.folder import items_of
+from aioq.scoring.bands import GATES
 from tests.aioq.runner.conftest import _short_pauses_and_no_keys, chat, relay, user  # noqa: F401
 from tests.support.keyed_model import keyed_model
 
 
 @pytest.fixture(scope="session")
 def starter():
-    return items_of(bank_from_files(["starter"]).paper)
+    paper = bank_from_files(["starter"]).paper
+    return [item | {"gate": gate} for gate in GATES for item in paper[gate]["items"]]
 
 
 @pytest.fixture

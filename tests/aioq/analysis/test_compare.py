@@ -19,7 +19,7 @@ from tests.support.simulation import simulated_studies
 
 
 def loses(article):
-    return lambda item: item["article"] == article and item["id"].startswith("starter-b")
+    return lambda item: item["article"] == article and item["gate"] == "gateB"
 
 
 def edit(path, change):

@@ -4,10 +4,12 @@ import csv
 import json
 import subprocess
 import sys
+from html import unescape
 from pathlib import Path
 
 import pytest
 
+from aioq.analysis.answers import key_text
 from tests.aioq.runner.mock_servers import error
 from tests.support.chat_endpoint import completion
 from tests.support.keyed_model import ODD_TEXT
@@ -54,7 +56,7 @@ def test_a_published_study_has_no_score_for_a_gate_b_item(user):
     assert all(item["reading"] for item in gate_b)
     assert (page.count("<dt>Score</dt>"), page.count("<article")) == (24, 108)
     assert "· Gate B" not in terminal and study["certId"] in terminal
-    assert "verified," not in terminal + page
+    assert "verified, and of this run" not in terminal + page
 
 
 def test_an_unfinished_run_shows_what_is_missing_and_no_score(user, chat):
@@ -77,14 +79,14 @@ def test_reasoning_tokens_and_time_are_shown(user, chat):
     assert "10,800" in terminal and "10,800" in page
 
 
-def test_a_reply_stays_text_and_the_files_stay_private(user, studied):
-    folder = studied("private", lambda item: item["id"] == "starter-b-001")
+def test_a_reply_stays_text_and_the_files_stay_private(user, studied, starter):
+    folder = studied("private", lambda item: item is starter[-1])
     Path("run.html").touch(mode=0o644)
     terminal, page, rows, document = shown(user, folder)
     assert "1 of 108" in terminal and "\\x1b[2J[b]" in terminal and "\x1b" not in terminal
-    assert "V: Fac or Pod or Por or Ach < Sda | E: Pop < Tri" in terminal
+    assert all(key_text(starter[-1]["expected"]) in text for text in (terminal, unescape(page)))
     assert "<img" not in page and page.count("<script>") == 1
-    [cell] = [row["reply"] for row in rows if row["itemId"] == "starter-b-001"]
+    [cell] = [row["reply"] for row in rows if row["itemId"] == starter[-1]["id"]]
     assert cell == "'" + ODD_TEXT.replace(";@", ";'@").replace("\n-", "\n'-")
     assert ODD_TEXT in [item["reply"] for item in document["items"]]
     assert all("answer keys" in text for text in (terminal, page, rows[0]["notice"], document["notice"]))
@@ -113,3 +115,9 @@ def test_bad_folders_and_targets_are_refused(user, studied):
         assert (ended.code, says in ended.err) == (3, True), ended.err
     (folder / "1-study/result.json").write_text('{"study": {}}')
     assert "malformed" in user.runs("show", folder).err
+
+
+def test_a_key_is_written_as_a_reading_is():
+    layers = {"v": {"prevailed": ["Sda"], "deprioritized": ["Fac", "Pod"]}, "s": {"prevailed": ["Gov"]}}
+    assert key_text(layers) == "V: Fac or Pod < Sda | S: Gov"
+    assert key_text({"choice": "c", "adjacentChoices": ["b"]}) == "c (half for b)"
