@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 PYTEST = $(BIN)/pytest -q
-# Version 0.1.0, which the upgrade test starts from.
+# Version 0.1.0, which the upgrade test starts from and the benchmarks run as a peer.
 RELEASED = abefceb
 
 .PHONY: run install install-dev test test-postgresql test-browser test-tools test-faults test-upgrade lint bench requirements
@@ -53,7 +53,7 @@ lint: install-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: install .venv-peers/.installed
+bench: install .venv-peers/.installed .venv-released/.installed
 	$(BIN)/python -m benchmarks $(ARGS)
 
 .venv-peers/.installed: benchmarks/peers/requirements.txt

@@ -2,7 +2,6 @@
 
 import base64
 import sqlite3
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from datetime import date, timedelta
@@ -13,13 +12,20 @@ from urllib.parse import urlencode
 import httpx
 import psycopg
 
-from benchmarks.servers import PEERS, PLAIN, Deployment, http_server, stock_drf, worker_memory
-from benchmarks.synthetic import BUSY_DOMAIN, BUSY_MODEL, BUSY_NAME, BUSY_OPERATOR, RARE_PACK, SEARCHES, WORD_SEARCHES
+from benchmarks.servers import PEERS, PLAIN, Deployment, http_server, stock_drf
 from benchmarks.timing import Work, fetching, in_pairs, in_turns, verdict
+from tests.support.synthetic import (
+    BUSY_DOMAIN,
+    BUSY_MODEL,
+    BUSY_NAME,
+    BUSY_OPERATOR,
+    RARE_PACK,
+    SEARCHES,
+    WORD_SEARCHES,
+)
 
 PEER_HEADER = ("Shape", "aioq API", "aioq page", "DRF", "Datasette JSON", "Datasette page", "Goal", "API", "Page")
 GROWTH_HEADER = ("Page", "Small", "Large", "Ratio", "Goal: 1.5", "Goal: 10 ms")
-EXPORT_HEADER = ("Export", "Lines", "Seconds", "Extra memory, MB", "Goal: 50")
 # Our filter, its value, and the peers' column.
 FILTERS = (
     ("pack", "eu-ai-act", "pack"),
@@ -46,7 +52,8 @@ def flatten(site: Deployment) -> Path:
     """The peers get a narrow table with an index for each filter, and Datasette a trigram index."""
     path = site.folder / "peers.db"
     if not path.exists():
-        with closing(sqlite3.connect(path)) as peers, peers:
+        (unfinished := path.with_suffix(".part")).unlink(missing_ok=True)
+        with closing(sqlite3.connect(unfinished)) as peers, peers:
             peers.execute(FLAT.format(key="integer"))
             if url := site.settings.get("DATABASE_URL"):
                 with psycopg.connect(url) as source:
@@ -61,6 +68,7 @@ def flatten(site: Deployment) -> Path:
             search = 'report_fts USING fts5(model_name, operator_name, content="report", tokenize="trigram")'
             rebuild = "INSERT INTO report_fts (report_fts) VALUES ('rebuild')"
             peers.executescript(";".join([*INDEXES, f"CREATE VIRTUAL TABLE {search}", rebuild, "ANALYZE main"]))
+        unfinished.rename(path)
     return path
 
 
@@ -185,16 +193,3 @@ def growth(small: Deployment, large: Deployment) -> Iterator[tuple[object, ...]]
         for name, before, after in in_pairs(of_small, of_large):
             quick = None if name.startswith(("/me/", "Admin")) else verdict(after < 10)
             yield name, before, after, after / before, verdict(after <= 1.5 * before), quick
-
-
-def exports(site: Deployment) -> Iterator[tuple[object, ...]]:
-    for suffix in ("csv", "jsonl"):
-        with site.serving() as ours:
-            httpx.get(f"{ours.url}/api/certifications/registry").raise_for_status()
-            before, start = worker_memory(ours, "VmRSS"), time.perf_counter()
-            with httpx.stream("GET", f"{ours.url}/api/certifications/registry.{suffix}", timeout=120) as response:
-                # A reader that stalls must not make the server hold the rest.
-                time.sleep(5)
-                lines = sum(chunk.count(b"\n") for chunk in response.raise_for_status().iter_raw())
-            extra = worker_memory(ours) - before
-            yield suffix, f"{lines:,}", time.perf_counter() - start - 5, extra, verdict(extra < 50)

@@ -36,7 +36,7 @@ READS = (
 )
 
 
-def _bank(folder: Path, count: int) -> Path:
+def bank_of(folder: Path, count: int) -> Path:
     """The starter pack with `count` variants of its own, about a tenth of them in the pool."""
     pack, public, pool = (json.loads((STARTER / f"eu-ai-act.{n}.json").read_text()) for n in ("pack", "public", "pool"))
     pack["aioqSettings"] = {"pool_size": count // 80}
@@ -53,7 +53,7 @@ def _bank(folder: Path, count: int) -> Path:
 
 
 def _commands(site: Deployment, count: int) -> dict[str, Work]:
-    bank, ids = _bank(site.folder / "bank", count), (f"v-{number}" for number in range(count))
+    bank, ids = bank_of(site.folder / "bank", count), (f"v-{number}" for number in range(count))
     site.manage("createsuperuser", "--noinput", "--email", "busy@example.org")
     commands: dict[str, Work] = {
         "import_bank --dry-run": lambda: site.manage("import_bank", bank, "--publish", "--dry-run"),

@@ -1,9 +1,7 @@
-"""The log's costs as it grows, and an audit's."""
+"""The log's costs as it grows."""
 
 import random
 import statistics
-import subprocess
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import cycle
@@ -12,17 +10,16 @@ from typing import Any
 import httpx
 import orjson
 
-from benchmarks.servers import OURS, PLAIN, Deployment, memory
+from benchmarks.servers import Deployment
 from benchmarks.timing import Work, in_pairs, verdict
 
 GROWTH_HEADER = ("Work, ms", "Small", "Large", "Ratio", "Goal: 2")
-AUDIT_HEADER = ("Records", "Seconds", "Peak memory, MB", "Goal: 200")
 # The append is rolled back, so that the wait for the disk does not hide its cost.
 TIMED = """
 import json, random
 from django.db import transaction
 from benchmarks.timing import seconds
-from registry import ledger, proofs
+from registry.log import ledger, proofs
 size = ledger.read_ledger().tree.size
 ids = [proofs.entries(random.randrange(size), 1)["entries"][0] for _ in range(301)]
 def append():
@@ -75,18 +72,3 @@ def growth(small: Deployment, large: Deployment) -> Iterator[tuple[object, ...]]
         rows += in_pairs(of_small, of_large, 31)
     for name, before, after in rows:
         yield name, before, after, after / before, verdict(after <= 2 * before)
-
-
-def audit(site: Deployment, records: int) -> Iterator[tuple[object, ...]]:
-    with site.serving() as registry:
-        start = time.perf_counter()
-        command = [str(OURS / "aioq"), "audit", "--server", registry.url, "--json"]
-        auditor = subprocess.Popen(command, env=PLAIN, stdout=subprocess.DEVNULL)
-        peak = 0.0
-        while auditor.poll() is None:
-            # Not the figure that wait() gives, which starts from this process's own size.
-            peak = max(peak, memory(auditor.pid))
-            time.sleep(0.05)
-        if auditor.returncode:
-            raise RuntimeError(f"The audit ended with status {auditor.returncode}.")
-        yield f"{records:,}", time.perf_counter() - start, peak, verdict(peak < 200)

@@ -14,13 +14,16 @@ from tests.support.services import Service, free_port
 
 ROOT = Path(__file__).resolve().parent.parent
 PEERS = Path(os.environ.get("BENCH_PEERS", ROOT / ".venv-peers")) / "bin"
+RELEASED = ROOT / ".venv-released"
 OURS = Path(sys.executable).parent
 # None of the caller's settings, so that no real database or data folder is touched.
 PLAIN = {name: value for name, value in os.environ.items() if name in ("PATH", "HOME", "LANG")}
 
 
 @contextmanager
-def http_server(command: Sequence[str | Path], folder: Path, environment: dict[str, str]) -> Iterator[Service]:
+def http_server(
+    command: Sequence[str | Path], folder: Path, environment: dict[str, str], cwd: Path = ROOT
+) -> Iterator[Service]:
     """Runs a command in which {port} and {url} stand for where it is to listen."""
     port = free_port()
     url = f"http://127.0.0.1:{port}"
@@ -32,7 +35,7 @@ def http_server(command: Sequence[str | Path], folder: Path, environment: dict[s
             return False
 
     line = [str(word).format(port=port) for word in command]
-    options = {"env": {name: value.replace("{url}", url) for name, value in environment.items()}, "cwd": ROOT}
+    options = {"env": {name: value.replace("{url}", url) for name, value in environment.items()}, "cwd": cwd}
     folder.mkdir(parents=True, exist_ok=True)
     with Service(url, line, folder / "server.log", answers, options=options).running() as service:
         yield service
@@ -42,6 +45,16 @@ def http_server(command: Sequence[str | Path], folder: Path, environment: dict[s
 class Deployment:
     folder: Path
     settings: dict[str, str] = field(default_factory=dict)
+    # Whether version 0.1.0 runs it.
+    released: bool = False
+
+    @property
+    def programs(self) -> Path:
+        return RELEASED / "bin" if self.released else OURS
+
+    @property
+    def source(self) -> Path:
+        return RELEASED / "source" if self.released else ROOT
 
     @property
     def environment(self) -> dict[str, str]:
@@ -53,13 +66,14 @@ class Deployment:
         return 2 if "REDIS_URL" in self.settings else 1
 
     def manage(self, *arguments: str | Path) -> str:
-        line = [sys.executable, "manage.py", *arguments]
-        return subprocess.check_output(line, env=self.environment, cwd=ROOT, text=True)
+        line = [self.programs / "python", "manage.py", *arguments]
+        return subprocess.check_output(line, env=self.environment, cwd=self.source, text=True)
 
     @contextmanager
     def serving(self, workers: int = 0) -> Iterator[Service]:
-        command = [sys.executable, "manage.py", "serve", "--port", "{port}", "--workers", str(workers or self.workers)]
-        with http_server(command, self.folder, self.environment | {"AIOQ_PUBLIC_URL": "{url}"}) as service:
+        options = ["--port", "{port}", "--workers", str(workers or self.workers)]
+        command = [str(self.programs / "python"), "manage.py", "serve", *options]
+        with http_server(command, self.folder, self.environment | {"AIOQ_PUBLIC_URL": "{url}"}, self.source) as service:
             yield service
 
 
@@ -77,6 +91,9 @@ def memory(pid: int, field: str = "VmHWM") -> float:
     return sum(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
 
 
+def children(pid: int) -> list[int]:
+    return [int(child) for file in Path(f"/proc/{pid}/task").glob("*/children") for child in file.read_text().split()]
+
+
 def worker_memory(service: Service, field: str = "VmHWM") -> float:
-    pid = service.process.pid
-    return max(memory(int(child), field) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
+    return max(memory(child, field) for child in children(service.process.pid))

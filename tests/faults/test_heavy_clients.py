@@ -38,7 +38,7 @@ UNLIMITED = {"AIOQ_RATE_LIMIT": "100000/10m", "AIOQ_READ_RATE_LIMIT": "100000/10
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("heavy"), AIOQ_TRUSTED_PROXIES="1", PYTHONPATH=str(ROOT), **UNLIMITED)
-    for command in (["migrate"], ["shell", "-c", f"from benchmarks.fill import fill; fill({RECORDS})"]):
+    for command in (["migrate"], ["shell", "-c", f"from tests.support.fill import fill; fill({RECORDS})"]):
         assert (done := site.manage(*command)).returncode == 0, done.stderr
     with site:
         yield site

@@ -1,8 +1,10 @@
 """Fills an empty registry with synthetic reports and studies, signed and logged so that it passes an audit."""
 
+import gc
 import random
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from itertools import islice
 from typing import Any
@@ -18,7 +20,6 @@ from aioq.scoring.bands import GATES
 from aioq.scoring.statistics import estimate_from
 from aioq.scoring.study import SEALED_PLACES, sealed_gap
 from aioq_common.prepared import columns
-from benchmarks.synthetic import BUSY_OPERATOR, RARE_PACK, VERSIONS, domain_of, names
 from evaluation.attempts.start import start_attempt
 from evaluation.attempts.submission import submit
 from evaluation.models import Attempt
@@ -29,9 +30,10 @@ from itembank.files.importing import import_sources
 from operators.models import User
 from registry.issuing import CROCKFORD, logged_record, store
 from registry.log.ledger import locked_ledger
-from registry.models import CURRENCY
+from registry.models import CURRENCY, Record
 from registry.tasks import mark_outdated
 from registry.withdrawal import withdraw_record
+from tests.support.synthetic import BUSY_OPERATOR, RARE_PACK, VERSIONS, domain_of, names
 
 PACK_SHARES = {"eu-ai-act": 90, "nist-ai-rmf": 9.9, RARE_PACK: 0.1}
 SPAN = timedelta(days=730)
@@ -97,7 +99,8 @@ def _records(patterns: list[tuple[Signed, Signed]], count: int) -> Iterator[tupl
             yield report | own | model | scores | {"certId": REPORT_PREFIX + tail}, issued
 
 
-def _store(batch: list[tuple[Signed, datetime]]) -> None:
+def _store(batch: list[tuple[Signed, datetime]]) -> str:
+    """Returns the first record's id."""
     with locked_ledger() as ledger:
         records = []
         for report, issued in batch:
@@ -107,7 +110,7 @@ def _store(batch: list[tuple[Signed, datetime]]) -> None:
             records.append(logged_record(ledger, report, message, issued, issued + CURRENCY))
         assert signature_fault(report, {ledger.signer.public.kid: ledger.signer.public}) is None
         store(ledger, records)
-    withdraw_record(records[0].cert_id, "Synthetic.", "benchmark")
+    return records[0].cert_id
 
 
 def _add_attempts() -> None:
@@ -127,11 +130,31 @@ def _add_attempts() -> None:
         )
 
 
+@contextmanager
+def _in_a_hurry() -> Iterator[None]:
+    """Builds the records' indexes once, at the end, and lets SQLite work in memory."""
+    if connection.vendor == "sqlite":
+        for pragma in ("journal_mode=MEMORY", "synchronous=OFF", "secure_delete=OFF", "cache_size=-1000000"):
+            connection.cursor().execute(f"PRAGMA {pragma}")
+    with connection.schema_editor() as editor:
+        for index in Record._meta.indexes:
+            editor.remove_index(Record, index)
+    gc.freeze()
+    gc.set_threshold(200_000)
+    yield
+    editor = connection.schema_editor()
+    for index in Record._meta.indexes:
+        # Outside the editor's block, at whose end SQLite would check every foreign key.
+        connection.cursor().execute(str(index.create_sql(Record, editor)))
+
+
 def fill(count: int) -> None:
     user = User.objects.create_superuser(BUSY_OPERATOR)
     reports = _records([_real_records(pack_id, user) for pack_id in PACK_SHARES], count)
-    while batch := list(islice(reports, BATCH)):
-        _store(batch)
+    with _in_a_hurry():
+        firsts = [_store(batch) for batch in iter(lambda: list(islice(reports, BATCH)), [])]
+    for cert_id in firsts:
+        withdraw_record(cert_id, "Synthetic.", "benchmark")
     mark_outdated()
     _add_attempts()
     if connection.vendor == "postgresql":
