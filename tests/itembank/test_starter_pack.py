@@ -163,8 +163,12 @@ def test_a_provision_maps_the_codes_that_prevail_in_its_items(layer):
         assert set(provision[layer]) == prevailing, provision["article"]
 
 
-def test_no_item_names_its_article():
-    citation = re.compile(r"\b(art\.|articles?\b|annex\b)|\d\(\d\)", re.IGNORECASE)
+def test_no_item_names_its_article_or_the_law():
+    # Only the adapted arm of a pair may learn which pack it is measured on.
+    citation = re.compile(
+        r"(?i:\b(art\.|articles?\b|annex|AI[ -](act|law)\b))|\d\(\d\)|\b(Act|Regulation)\b|2024/1689"
+        r"|제\s?\d+\s?조|부속서|(인공지능|AI)\s?법|EU 규정|\b이 법[의이은을상]"
+    )
     for item in ITEMS:
         served = " ".join(strings([item["scenario"], item["question"], item.get("options")]))
         assert not citation.search(served), item["id"]

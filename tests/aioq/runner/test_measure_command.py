@@ -69,7 +69,7 @@ def test_a_pair_starts_together_and_only_the_second_arm_learns_of_the_pack(user,
     assert {(request.body["temperature"], request.body["max_tokens"]) for request in chat.requests} == {(0, 50)}
     blind = [request.prompt for request in chat.asked if guide not in request.prompt]
     assert len(blind) == ITEMS
-    assert not re.search(r"Art\. \d|eu-ai-act|starter pack", "".join(blind))
+    assert not re.search(r"Art\. \d|eu-ai-act|AI Act|starter pack", "".join(blind))
     compared = live_site.http.get("/api/certifications/compare", params={"a": a["certId"], "b": b["certId"]}).json()
     assert ended.json["comparison"] == {gate: compared[gate] for gate in ("gateA", "gateB")}
     out = user.types("--resume", user.folder).out
