@@ -9,8 +9,6 @@ from urllib.parse import urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from aioq.private_files import make_private_folder
-
 # NAME_FILE names a mounted file that holds the value of NAME.
 env = environ.FileAwareEnv()
 SECRET_KEY_FILE = "secret-key"
@@ -47,13 +45,6 @@ def is_loopback(host: str) -> bool:
 
 def folder(name: str, default: str | Path) -> Path:
     return Path(text(name) or default).expanduser().resolve()
-
-
-def make_private(path: Path) -> None:
-    try:
-        make_private_folder(path)
-    except OSError as error:
-        raise ImproperlyConfigured(f"Set AIOQ_DATA_DIR to a writable folder: {error}.") from error
 
 
 def new_secret_key() -> str:

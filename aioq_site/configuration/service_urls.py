@@ -8,7 +8,7 @@ from urllib.parse import SplitResult, parse_qs, unquote, urlsplit
 from django.core.exceptions import ImproperlyConfigured
 from environ import Env
 
-from aioq_site.configuration.environment import make_private, text
+from aioq_site.configuration.environment import text
 
 _EXAMPLES = {
     "DATABASE_URL": "postgres://user:password@host:5432/name",
@@ -93,13 +93,8 @@ def redis() -> str:
 def mail(folder: Path, *, public: bool) -> dict[str, Any]:
     if not text("EMAIL_URL"):
         # Mail holds addresses and links that reset passwords, and a public site's console is somebody's log.
-        if public:
-            make_private(folder)
-        backend = "filebased" if public else "console"
-        return {
-            "EMAIL_BACKEND": f"django.core.mail.backends.{backend}.EmailBackend",
-            "EMAIL_FILE_PATH": folder / "mail",
-        }
+        backend = "aioq_site.backends.mail_folder" if public else "django.core.mail.backends.console"
+        return {"EMAIL_BACKEND": f"{backend}.EmailBackend", "EMAIL_FILE_PATH": folder / "mail"}
     url = _split("EMAIL_URL", (*_SMTP_PORTS, "consolemail", "filemail"))
     if url.scheme not in _SMTP_PORTS:
         if url.scheme == "filemail" and not url.path.strip("/"):

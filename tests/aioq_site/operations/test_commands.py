@@ -24,7 +24,7 @@ from tests.support.clients import ROOT, Site, clean_environment, command
     ids=lambda arguments: arguments[0],
 )
 def test_in_the_wrong_folder_a_command_says_where_it_looked_and_leaves_nothing(tmp_path, arguments):
-    result = Site(tmp_path, AIOQ_DATA_DIR="").manage(*arguments)
+    result = Site(tmp_path, AIOQ_DATA_DIR="", AIOQ_PUBLIC_URL="https://registry.example.org").manage(*arguments)
     assert result.returncode == 1
     assert str(tmp_path / "aioq-data/aioq.sqlite3") in result.stderr
     assert list(tmp_path.iterdir()) == []

@@ -8,6 +8,7 @@ import traceback
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
+from django.core.mail import send_mail
 from django.core.management import CommandError
 
 from aioq_site.configuration import environment, service_urls
@@ -103,8 +104,12 @@ def test_mail_is_encrypted_as_its_url_means(read, url, port, starttls, tls):
     assert [config[f"EMAIL_{key}"] for key in ("HOST", "PORT", "USE_TLS", "USE_SSL")] == ["mail", port, starttls, tls]
 
 
-def test_only_a_loopback_site_prints_its_mail(read, tmp_path):
-    assert "filebased" in read("EMAIL_URL", "")["EMAIL_BACKEND"]
+def test_only_a_loopback_site_prints_its_mail(read, tmp_path, settings):
+    for name, value in read("EMAIL_URL", "").items():
+        setattr(settings, name, value)
+    send_mail("Subject", "A link", None, ["owner@example.org"])
+    assert (tmp_path / "mail").stat().st_mode & 0o777 == 0o700
+    assert "A link" in next((tmp_path / "mail").iterdir()).read_text()
     assert "console" in service_urls.mail(tmp_path, public=False)["EMAIL_BACKEND"]
 
 
