@@ -3,12 +3,18 @@
 import secrets
 from contextlib import suppress
 
+from django.core.cache import cache
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from aioq.errors import Forbidden, Invalid
+from aioq.formats.canonical import sha256_hex
+from aioq_common.mail import send_notice
 from operators.accounts.addresses import move_account, release_address
 from operators.models import FirebaseIdentity, User
+
+NO_MAILBOX = "@firebase.invalid"
+TOKEN_SECONDS = 3600
 
 
 def linked_account(uid: str, email: str) -> User:
@@ -16,11 +22,12 @@ def linked_account(uid: str, email: str) -> User:
     link = FirebaseIdentity.objects.filter(uid=uid).select_related("user").first()
     if link is None or link.removed_at:
         return _join(uid, email)
-    if link.user.email != email and _only_firebase_opens(link.user):
+    if (former := link.user.email) != email and _only_firebase_opens(link.user):
         try:
             move_account(link.user, email)
         except Invalid:
             _give_up_address(link.user)
+        _tell_of_move(link.user, former)
     return link.user
 
 
@@ -63,5 +70,13 @@ def _only_firebase_opens(user: User) -> bool:
 
 def _give_up_address(user: User) -> None:
     """Whoever holds the old address now must not reach the account, by Firebase or by a password reset."""
-    if not user.email.endswith("@firebase.invalid"):
-        move_account(user, f"{secrets.token_hex(16)}@firebase.invalid")
+    if not user.email.endswith(NO_MAILBOX):
+        move_account(user, secrets.token_hex(16) + NO_MAILBOX)
+
+
+def _tell_of_move(user: User, former: str) -> None:
+    """The notice does not name the new address, since the former one may have passed to somebody else."""
+    # Tokens from before and after a change overlap, and each moves the account.
+    key = f"firebase-moved:{user.pk}:{sha256_hex(former.encode())}"
+    if not former.endswith(NO_MAILBOX) and cache.add(key, True, TOKEN_SECONDS):
+        send_notice("firebase_moved", [former])

@@ -214,3 +214,10 @@ def test_only_the_owner_removes_a_link_and_it_stays_removed_until_allowed(demo, 
     assert statuses(demo, firebase()) == (403, 403)
     client.post("/me/keys/firebase", {"uid": "uid-1", "allow": ""})
     assert attempts_seen(demo, firebase()) == 2
+
+
+def test_the_address_that_an_account_leaves_is_told_once_and_not_where_it_went(demo, firebase, mailoutbox):
+    for email in ("owner@example.org", "new@example.org") * 2:
+        attempts_seen(demo, firebase(email=email))
+    assert [mail.to for mail in mailoutbox] == [["owner@example.org"], ["new@example.org"]]
+    assert "has left this one" in mailoutbox[0].body and "new@" not in mailoutbox[0].body
