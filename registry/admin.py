@@ -1,6 +1,6 @@
 """Records in the admin: found, read, withdrawn and erased, never edited."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from django import forms
@@ -18,7 +18,7 @@ from aioq_common.admin.posts import fingerprint
 from registry.documents import summary
 from registry.models import Record
 from registry.search.listing import key_chunks
-from registry.withdrawal import MAX_AT_ONCE, MAX_REASON, withdraw_record, withdraw_records
+from registry.withdrawal import MAX_AT_ONCE, MAX_REASON, describe_withdrawal, withdraw_record, withdraw_records
 
 WITHDRAW = "registry.withdraw_record"
 HIDING = "This cannot be undone. Only the id, the hash and the reason stay public."
@@ -27,6 +27,11 @@ ERASING = (
     "addresses on its attempt. Its id, its hash and its withdrawal stay."
 )
 SEARCH_HELP = "A record's id, or part of a model or operator name (the newest 1,000 matches)."
+
+
+def _side_effects(cert_ids: Collection[str]) -> str:
+    replies = describe_withdrawal.send(Record, cert_ids=cert_ids)
+    return "".join(f" {sentence}" for _, sentences in replies for sentence in sentences)
 
 
 def matching_records(term: str, **filters: str) -> list[int]:
@@ -131,6 +136,7 @@ class RecordAdmin(ReadOnlyAdmin):
             return f"{record} is withdrawn{' and hidden' if values['hide'] else ''}."
 
         warning = "This cannot be undone. The record keeps its page under a banner, and the log records the withdrawal."
+        warning += _side_effects([record.cert_id])
         title, back = f"Withdraw {record}", admin_url(record)
         return self.ask(request, title, act, form=WithdrawalForm, back=back, warning=warning, button="Withdraw")
 
@@ -139,7 +145,8 @@ class RecordAdmin(ReadOnlyAdmin):
             return f"{withdraw_record(record.cert_id, values['reason'], actor(request), hide=True)} is hidden."
 
         title, back = f"Hide {record}", admin_url(record)
-        return self.ask(request, title, act, form=ReasonForm, back=back, warning=HIDING, button="Hide")
+        warning = HIDING + _side_effects([record.cert_id])
+        return self.ask(request, title, act, form=ReasonForm, back=back, warning=warning, button="Hide")
 
     def erase(self, request: HttpRequest, record: Record) -> HttpResponse:
         def act(values: dict[str, Any]) -> str:
@@ -149,8 +156,9 @@ class RecordAdmin(ReadOnlyAdmin):
         form, back = forms.Form if record.hidden else ReasonForm, admin_url(record)
         # If another moderator hides it meanwhile, the reason that was typed here would be dropped.
         shown = fingerprint(record.hidden and not record.erased)
+        warning = ERASING + _side_effects([record.cert_id])
         return self.ask(
-            request, f"Erase {record}", act, form=form, back=back, shown=shown, warning=ERASING, button="Erase"
+            request, f"Erase {record}", act, form=form, back=back, shown=shown, warning=warning, button="Erase"
         )
 
     def has_withdraw_permission(self, request: HttpRequest) -> bool:
@@ -181,6 +189,6 @@ def ask_to_hide(page: ReadOnlyAdmin, request: HttpRequest, chosen: QuerySet, tit
         shown=fingerprint(list(due)),
         ids=list(due.values()),
         note=f"These are the oldest {MAX_AT_ONCE:,}, which is the most at a time." * more,
-        warning=HIDING,
+        warning=HIDING + _side_effects(due.values()),
         button="Hide",
     )

@@ -21,6 +21,8 @@ MAX_AT_ONCE = 1000
 records_leaving = Signal()
 # Sent once they are withdrawn, in the same transaction, with the log locked.
 records_withdrawn = Signal()
+# Sent with `cert_ids` before staff confirm. Each receiver returns sentences on what else would change.
+describe_withdrawal = Signal()
 
 
 def state_of(record: Record) -> str:

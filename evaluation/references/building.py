@@ -59,6 +59,15 @@ def build_reference(pack_id: str, unadapted: Collection[str], adapted: Collectio
     return entry
 
 
+def warn_of_panels(cert_ids: Collection[str], **kwargs: Any) -> list[str]:
+    return [
+        f"The reference panel of {pack_id} holds {', '.join(held)}. Its bands will be built again from the other "
+        f"reports, or removed if fewer than {MIN_MODELS} models are left."
+        for pack_id, entry in current_entries().items()
+        if (held := [id_ for arm in panel_of(entry).values() for id_ in arm if id_ in cert_ids])
+    ]
+
+
 @transaction.atomic
 def drop_withdrawn_reports(**kwargs: Any) -> None:
     """Builds each entry whose panel holds a withdrawn report again without it, or else takes the entry out."""

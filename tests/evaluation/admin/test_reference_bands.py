@@ -130,3 +130,12 @@ def test_records_are_filtered_by_pack_and_epoch(demo, curator):
     assert (listed(pack=banks.PACK, epoch=1), listed(pack=banks.PACK, epoch=2)) == ([first], [second])
     assert listed(pack=banks.PACK) == [second, first]
     assert listed(pack="other") == listed(epoch="x") == []
+
+
+def test_a_moderator_is_warned_before_withdrawing_a_report_of_the_panel(demo, moderator, panel):
+    inside, outside = (Record.objects.get(cert_id=id_) for id_ in (panel[0], demo.report()["certId"]))
+    warning = f"The reference panel of {banks.PACK} holds {inside}. Its bands"
+    for page in ("withdraw", "hide", "erase"):
+        assert warning in moderator.read(f"{RECORDS}{inside.pk}/{page}/")
+        assert "reference panel" not in moderator.read(f"{RECORDS}{outside.pk}/{page}/")
+    assert warning in text_of(moderator.act(RECORDS, "hide_selected", [inside, outside]))
