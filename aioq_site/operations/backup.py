@@ -89,7 +89,7 @@ def _as_text(value: object) -> str:
     return base64.b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
 
 
-def write_backup(path: Path) -> Summary:
+def write_backup(path: Path, *, move: bool = False) -> Summary:
     """Saves the database as it is, also one that an earlier version left and that is yet to be migrated."""
     if path.exists():
         raise Invalid(f"{path} exists. Give a new file name.")
@@ -103,7 +103,8 @@ def write_backup(path: Path) -> Summary:
             kid, records = LogHead.objects.values_list("key", flat=True).first(), Record.objects.count()
             if kid is None:
                 raise Invalid(f"The registry in {database_location()} was never served, so nothing was saved.")
-            archive.writestr(MANIFEST, json.dumps({"takenAt": timestamp(timezone.now()), "schema": schema.document()}))
+            manifest = {"takenAt": timestamp(timezone.now()), "move": move, "schema": schema.document()}
+            archive.writestr(MANIFEST, json.dumps(manifest))
             keys = held_signers()
             archive.writestr(SECRET_KEY_FILE, settings.SECRET_KEY)
             for key in keys.values():

@@ -31,6 +31,7 @@ from aioq_site.operations.backup import BATCH, MANIFEST, Schema, member_name, st
 from aioq_site.operations.moving import close_old_database
 from aioq_site.people.erasure import skip_erased_account_numbers
 from itembank.publishing.holds import hold_private_pools
+from itembank.publishing.restored_reserve import keep_reserves_open
 from registry.log.keyring import held_signers, parse_keys
 from registry.log.ledger import read_ledger
 from registry.models import Record
@@ -53,6 +54,9 @@ def restore_backup(path: Path, actor: str) -> Restored:
         schema = Schema(manifest["schema"]["migrations"])
         if schema.unknown:
             raise Invalid(f"A later version of aioq made this backup (it has {schema.unknown[0]}). Upgrade first.")
+        # A backup from the future means that a clock is wrong, so its age is unknown.
+        recent = -timedelta(minutes=5) < timezone.now() - taken_at < EMBARGO
+        reason = f"A backup of {taken_at:%Y-%m-%d %H:%M} UTC was restored."
         had_secret_key = settings.AIOQ_SECRET_KEY_PATH.exists()
         prepare_data_folder()
         with migration_lock():
@@ -60,14 +64,17 @@ def restore_backup(path: Path, actor: str) -> Restored:
             _create_tables(schema)
             with transaction.atomic():
                 _restore_tables(archive, schema, manifest["schema"]["columns"])
-                # Within the embargo, no key that the backup has as private can have been published. A backup from
-                # the future means that a clock is wrong, so its age is unknown.
-                if not -timedelta(minutes=5) < timezone.now() - taken_at < EMBARGO:
-                    hold_private_pools(schema.apps, actor, f"A backup of {taken_at:%Y-%m-%d %H:%M} UTC was restored.")
+                # Within the embargo, no key that the backup has as private can have been published.
+                if not recent:
+                    hold_private_pools(schema.apps, actor, reason)
                 # If this process is killed from here on, the next command finishes the upgrade.
                 mark_unfinished()
-                notes = [*close_old_database(restoring=True), *_restore_secrets(archive, had_secret_key)]
+                closed = close_old_database(restoring=True)
+                notes = [*closed, *_restore_secrets(archive, had_secret_key)]
             migrate()
+            # Only a registry that stopped at its backup has served nothing since.
+            if not (closed or (recent and manifest.get("move"))):
+                keep_reserves_open(actor, reason)
             skip_erased_account_numbers()
     if read_ledger().kid not in held_signers():
         notes.append("This node lacks the current signing key. Add the backup's keys/ folder to its keys, or rotate.")

@@ -30,6 +30,7 @@ from itembank.models import Epoch, Pack, Status, in_english
 from itembank.publishing.epochs import Plan, held_ids, plan_publication, publish_plan
 from itembank.publishing.health import pack_health, pack_state
 from itembank.publishing.holds import ADVICE, confirm_pool, current_hold
+from itembank.publishing.restored_reserve import allow_sealing, kept_open
 from itembank.reviewing.feedback import awaiting_blind_answer
 from itembank.reviewing.findings import count_findings
 
@@ -112,6 +113,7 @@ class PackAdmin(PackLockingAdmin):
             context["awaiting"] = awaiting_blind_answer(pack, reviewer(request)).count()
             context["starter_update"] = update_offered(pack)
             context["hold"] = current_hold(pack.pk)
+            context["kept_open"] = len(kept_open(pack.pk))
             context["health"] = pack_health(pack) if request.user.has_perm("itembank.view_variant") else None
         else:
             context["show_save_and_continue"] = False
@@ -124,6 +126,7 @@ class PackAdmin(PackLockingAdmin):
             self.route("<object_id>/blind/", next_blind_page, "blind", "itembank.change_variant"),
             self.route("<object_id>/starter/", partial(starter_update_page, self), "starter", PUBLISH),
             self.route("<object_id>/confirm/", self.confirm, "confirm", PUBLISH),
+            self.route("<object_id>/allow-sealing/", self.allow_sealing, "allow_sealing", PUBLISH),
             self.route("<object_id>/template.<kind>", self.template, "template", "itembank.view_pack"),
             self.route("<object_id>/export.<kind>", self.export, "export", "itembank.view_variant"),
         ]
@@ -149,6 +152,24 @@ class PackAdmin(PackLockingAdmin):
             warning=ADVICE if hold else "",
             button="Confirm the pool" if hold else "",
             shown=jcs_sha256(hold.detail) if hold else "",
+        )
+
+    def allow_sealing(self, request: HttpRequest, pack: Pack) -> HttpResponse:
+        kept = kept_open(pack.pk)
+        warning = (
+            "Do this only if none of these has been in a pool since then. Retire any that has: a sealed variant that "
+            "was served openly may have been learned."
+        )
+        return self.ask(
+            request,
+            f"Allow sealing of the restored variants of {pack}",
+            lambda values: allow_sealing(pack.pk, actor(request)),
+            back=admin_url(pack),
+            note=" ".join(sorted(set(kept.values()))) or "No restore keeps a variant from being sealed.",
+            warning=warning if kept else "",
+            ids=sorted(kept),
+            button="Allow sealing" if kept else "",
+            shown=jcs_sha256(kept),
         )
 
     def publish(self, request: HttpRequest, pack: Pack) -> HttpResponse:

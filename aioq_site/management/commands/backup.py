@@ -28,7 +28,7 @@ class Command(SiteCommand):
             connection.close()
             refuse_if_open(database)
         try:
-            records, notes = write_backup(file)
+            records, notes = write_backup(file, move=move)
         except OSError as error:
             raise CommandError(f"Cannot write {file}: {error.strerror}.") from error
         self.say(f"Saved {records} records to {file}. It holds private keys and items: keep it secret.", *notes)

@@ -8,9 +8,12 @@ from django.db import IntegrityError, connection
 from django.utils import timezone
 
 from aioq_site.models import SiteContent
+from aioq_site.operations.backup import write_backup
+from itembank.models import Pack
+from itembank.publishing.epochs import plan_publication
 from registry.models import Leaf, Record
 from tests.support import banks
-from tests.support.clients import IDENTITY, Site, command
+from tests.support.clients import IDENTITY, Site, command, load
 from tests.support.staff import PACK, Staff, member
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -100,6 +103,26 @@ def test_after_an_old_backup_a_private_pool_waits_for_a_curator(demo, tmp_path, 
         assert "Confirmed" in command("confirm_pool", banks.PACK)
     assert "not waiting" in command("confirm_pool", banks.PACK)
     demo.start()
+
+
+@pytest.mark.parametrize("allowed_by", ["admin", "command", "a move"])
+def test_a_restored_reserve_is_not_sealed_until_a_curator_allows_it(demo, tmp_path, allowed_by):
+    curator = member("Curators")
+    load(banks.pool(banks.variants("more")))
+    write_backup(tmp_path / "backup.zip", move=allowed_by == "a move")
+    call_command("flush", interactive=False, verbosity=0)
+    said, staff = command("restore", tmp_path / "backup.zip"), Staff(curator)
+    if allowed_by != "a move":
+        assert f"allow_sealing {banks.PACK}" in said and f"{PACK}/allow-sealing/" in staff.read(f"{PACK}/change/")
+        assert not plan_publication(Pack.objects.get()).sealed
+        command("retire_items", "secret-000", "--replacement", "more-000")
+    if allowed_by == "admin":
+        assert Staff(member("Moderators")).client.get(f"{PACK}/allow-sealing/").status_code == 403
+        staff.answer(f"{PACK}/allow-sealing/")
+    elif allowed_by == "command":
+        assert "sealed again: 23" in command("allow_sealing", banks.PACK)
+    assert "No restore keeps" in command("allow_sealing", banks.PACK)
+    assert len(plan_publication(Pack.objects.get()).sealed) == 12
 
 
 @pytest.mark.skipif(connection.vendor != "postgresql", reason="It moves to PostgreSQL.")
