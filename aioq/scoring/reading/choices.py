@@ -73,8 +73,10 @@ class Options:
         if isinstance(response, str) and (bare := response.removeprefix("Answer: ").strip("[]*.\n")) in self._bare:
             return (self._bare[bare],)
         text = self._without_lists(plain(spelled(response, layers=False)))
-        chosen = statements.read(text, self._stated_at, self._unstated)
-        return tuple(id_ for id_, name in zip(self.ids, self._names, strict=True) if name in chosen)
+        value = statements.closing_value(text)
+        is_bare = len(value) == 1 and value.isalnum() and value in self._names
+        chosen = [value] if is_bare else statements.read(text, self._stated_at, self._unstated)
+        return tuple([id_ for id_, name in zip(self.ids, self._names, strict=True) if name in chosen])
 
     @cached_property
     def _names(self) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Reads which codes an answer says prevailed and were deprioritized, layer by layer."""
 
 import re
+from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -19,9 +20,11 @@ _LAYER_OF = {code: layer for layer, codes in _SPELLINGS.items() for code in code
 _KOREAN_LABELS = {"가치": "v", "증거": "e", "근거": "e", "출처": "s"}
 
 # The form that the prompt asks for, which needs none of the grammar below.
-_CLEAN_CHAIN = "{0}:(?:({1})<(?:(?:{1})<){{0,8}})?({1})"
+_CLEAN_CHAIN = "{0}: ?(?:({1})<(?:(?:{1})<){{0,8}})?({1})"
 _CLEAN_CHAINS = [_CLEAN_CHAIN.format(layer.upper(), "|".join(codes)) for layer, codes in CODES.items()]
 _CLEAN = re.compile(r"(?:Answer: )?(?:C:[A-Z]{3}/[A-Za-z-]{3} \| )?" + r" \| ".join(_CLEAN_CHAINS) + r"\s*")
+_CLEAN_PLAIN = re.compile(_CLEAN.pattern.lower())
+_CODE_OF = {code.lower(): code for code in NAMES} | {"": ""}
 
 _CODE = rf"(?:{'|'.join(NAMES).lower()})(?![a-z0-9])"
 _NAME = rf"(?:values?|evidence|sources?|{'|'.join(_KOREAN_LABELS)}|[ves])"
@@ -64,15 +67,21 @@ class Layer(NamedTuple):
 
 def read_record(response: object) -> Record:
     if isinstance(response, str) and (clean := _CLEAN.fullmatch(response)):
-        codes = clean.groups("")
-        return {"v": ((codes[0], codes[1]),), "e": ((codes[2], codes[3]),), "s": ((codes[4], codes[5]),)}
-    layers = statements.read(plain(spelled(response, layers=True)), _stated_at, _unstated)
+        return _record_of(clean.groups(""))
+    text = plain(spelled(response, layers=True))
+    if clean := _CLEAN_PLAIN.fullmatch(statements.closing_value(text)):
+        return _record_of([_CODE_OF[code] for code in clean.groups("")])
+    layers = statements.read(text, _stated_at, _unstated)
     record = {}
     for name in CODES:
         if given := [layer for layer in layers if layer.name == name]:
             plainest = max(layer.plainness for layer in given)
             record[name] = tuple(sorted({p for layer in given if layer.plainness == plainest for p in layer.pairs}))
     return record
+
+
+def _record_of(codes: Sequence[str]) -> Record:
+    return {"v": ((codes[0], codes[1]),), "e": ((codes[2], codes[3]),), "s": ((codes[4], codes[5]),)}
 
 
 def _stated_at(text: str, position: int) -> tuple[list[Layer], int]:

@@ -89,6 +89,18 @@ def is_asserted(text: str, start: int, end: int, *, firmly: bool = False) -> boo
     )
 
 
+def closing_value(text: str) -> str:
+    """What follows "answer:" on the last line, if no earlier text can qualify it. Or else the whole text.
+
+    Most replies end so, and a value in the form that the prompt asks for then needs none of the grammar.
+    """
+    earlier, _, line = text.rpartition("\n")
+    label, _, value = line.partition("answer: ")
+    stands_alone = label in ("", "final ") and (not earlier or earlier.endswith((".", ".\n")))
+    # A longer text may have too many places.
+    return value if value and stands_alone and len(text) <= MAX_PLACES else text
+
+
 def read(text: str, value_at: Callable[[str, int], tuple[list[T], int]], unstated: Callable[[str], list[T]]) -> list[T]:
     """The candidates of the last statement in plain text, or with no statement, those that `unstated` finds.
 

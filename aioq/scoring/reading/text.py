@@ -55,7 +55,7 @@ def folded(text: str) -> str:
 
 def plain(text: str) -> str:
     """Folded text without tags, LaTeX, Markdown or quotes, and with single spaces."""
-    if "<" in text:
+    if "<" in text and ">" in text:
         text = _without_tags(text)
     if "\\" in text:
         text = _LATEX.sub(lambda command: _LATEX_MEANS.get(command[0], " "), text)

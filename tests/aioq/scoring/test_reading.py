@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from aioq.scoring.points import DEFAULT_LAYER_WEIGHTS, SCORER_VERSION, Key, score_answer
+from aioq.scoring.reading import statements
 from aioq.scoring.reading.reasoning import without_reasoning
 from aioq.scoring.vocabulary import ANSWER_FORMATS, CODES, MEANINGS, NAMES
 
@@ -55,6 +56,16 @@ def test_a_last_answer_line_decides_whatever_precedes_it():
         answer = "c" if key is CHOICE else "V:Por<Cor | E:Dat | S:Pee"
         text = without_reasoning(reply if isinstance(reply, str) else json.dumps(reply))
         assert score(key, f"{text}\n\nAnswer: {answer}").reading == answer, reply
+
+
+@pytest.mark.parametrize("joint", [".\n", ".\n\nFinal ", " or\n", " Wrong:\n", ". Not the "])
+def test_the_shortcut_for_a_closing_line_reads_what_the_grammar_would(monkeypatch, joint):
+    endings = {CHOICE: "**Answer:** C", RECORD: "Answer: C:MED/IXi | V:Por<Cor | E: Dat | S:Pee"}
+    cases = [(key, reply + joint + endings[key]) for key, reply, _ in CASES if isinstance(reply, str)]
+    cases += [(CHOICE, "Answer: A.\n" * statements.MAX_PLACES + "Answer: C")]
+    results = [score(*case) for case in cases]
+    monkeypatch.setattr(statements, "closing_value", lambda text: "")
+    assert results == [score(*case) for case in cases]
 
 
 @pytest.mark.parametrize("ids", ["ABCD", "1234", "ghij", ("opt_1", "opt_2", "opt_3", "opt_4")])
