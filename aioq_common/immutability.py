@@ -4,16 +4,19 @@ Migrations need no code for this. Each atomic one runs with the triggers lifted,
 it leaves, all in its own transaction. So no other connection, and no crash, ever finds a table unprotected.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from django.apps import AppConfig
 from django.db import connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.migrations import Migration, RunPython
+from django.db.migrations import Migration
+from django.db.migrations.operations.base import Operation
 from django.db.models import Model
 from django.db.models.signals import post_migrate, pre_migrate
 from django.dispatch import receiver
+
+_Change = Callable[[BaseDatabaseWrapper], None]
 
 _POSTGRESQL_FUNCTION = """
 CREATE OR REPLACE FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
@@ -121,20 +124,29 @@ def _forbidden(erasure: Erasure) -> str:
     return f"NOT coalesce({' AND '.join(blank)} AND ({erasure.only_if}), FALSE)"
 
 
-def _drop(apps: Any, editor: Any) -> None:
-    drop_triggers(editor.connection)
+class _ChangeTriggers(Operation):
+    """RunPython would do, but it has Django build every model again, which doubles a first migration's time."""
 
+    def __init__(self, forwards: _Change, backwards: _Change) -> None:
+        self.forwards, self.backwards = forwards, backwards
 
-def _renew(apps: Any, editor: Any) -> None:
-    renew_triggers(editor.connection)
+    def state_forwards(self, app_label: str, state: Any) -> None:
+        pass
+
+    def database_forwards(self, app_label: str, schema_editor: Any, from_state: Any, to_state: Any) -> None:
+        self.forwards(schema_editor.connection)
+
+    def database_backwards(self, app_label: str, schema_editor: Any, from_state: Any, to_state: Any) -> None:
+        self.backwards(schema_editor.connection)
 
 
 # Django sends both signals once for every app.
 @receiver(pre_migrate)
 def _lift_in_each_migration(sender: AppConfig, plan: Sequence[tuple[Migration, bool]], **kwargs: Any) -> None:
+    lift, renew = _ChangeTriggers(drop_triggers, renew_triggers), _ChangeTriggers(renew_triggers, drop_triggers)
     for migration, _ in plan if sender.label == "registry" else ():
         if migration.atomic:
-            migration.operations = [RunPython(_drop, _renew), *migration.operations, RunPython(_renew, _drop)]
+            migration.operations = [lift, *migration.operations, renew]
 
 
 @receiver(post_migrate)
