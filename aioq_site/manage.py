@@ -1,5 +1,6 @@
 """The entry point of `manage.py` and `aioq-site`."""
 
+import gc
 import os
 import signal
 import sys
@@ -13,6 +14,8 @@ from aioq_common.location import database_location
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "aioq_site.settings")
+    # At its usual 700, the collector searches the modules again and again while they load.
+    gc.set_threshold(100_000)
     # The database and exports hold private items, so no file that we create is for other users.
     os.umask(0o077)
     # By default these end the process on the spot, and leave half-written files of secrets behind.

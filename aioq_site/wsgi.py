@@ -24,6 +24,8 @@ if parent := multiprocessing.parent_process():
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "aioq_site.settings")
 # Only a request has someone waiting. A command or a task takes the time that it needs.
 settings.DATABASES["default"]["TIMEOUT"] = settings.AIOQ_DATABASE_TIMEOUT
+# Loading makes many objects and little garbage.
+gc.disable()
 django_application: Any = get_wsgi_application()
 logging.captureWarnings(True)
 # Import the views now, so that the first request does not wait for them.
@@ -31,6 +33,7 @@ get_resolver().check()
 # What is loaded by now stays, so the collection after each large body need not walk it again.
 gc.collect()
 gc.freeze()
+gc.enable()
 
 
 def application(environ: dict[str, Any], start_response: Any) -> Any:
