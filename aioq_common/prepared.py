@@ -6,17 +6,19 @@ The ORM takes several times longer to build one of them than the database takes 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from functools import cache, cached_property
+from itertools import chain
 from operator import attrgetter
 from typing import Any, Literal, TypeVar
 
 import orjson
-from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import DateTimeField, Expression, Field, JSONField, Model, QuerySet
+from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db.models import Expression, Field, JSONField, Model, QuerySet
 
 M = TypeVar("M", bound=Model)
 Statement = tuple[str, Sequence[Any]]
 # SQLite may take no more than 999 values in a statement.
 _ROWS_PER_STATEMENT = 60
+_TAKEN_AS_THEY_ARE = (models.CharField, models.TextField, models.IntegerField, models.BooleanField, models.FloatField)
 
 
 class Parameter(Expression):
@@ -107,14 +109,27 @@ def _insert_statement(model: type[Model], with_key: bool) -> tuple[str, str, lis
     return f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ", f"({placeholders})", fields
 
 
+def _values(rows: Sequence[Model], fields: list[Field]) -> list[list[Any]]:
+    """Each row's values, as the database driver takes them."""
+    connection, read = connections[DEFAULT_DB_ALIAS], attrgetter(*[field.attname for field in fields])
+    table = [list(read(row)) for row in rows]
+    for place, field in enumerate(fields):
+        if isinstance(field, _TAKEN_AS_THEY_ARE):
+            continue
+        for row, values in zip(rows, table, strict=True):
+            if isinstance(field, JSONField):
+                values[place] = orjson.dumps(values[place]).decode()
+            else:
+                values[place] = field.get_db_prep_save(field.pre_save(row, True), connection)
+    return table
+
+
 def inserts(rows: Sequence[Model]) -> Iterator[Statement]:
     """For rows of one model. No generated key is read back."""
-    connection = connections[DEFAULT_DB_ALIAS]
     for start in range(0, len(rows), _ROWS_PER_STATEMENT):
         chunk = rows[start : start + _ROWS_PER_STATEMENT]
         head, placeholders, fields = _insert_statement(type(chunk[0]), chunk[0].pk is not None)
-        values = [field.get_db_prep_save(field.pre_save(row, True), connection) for row in chunk for field in fields]
-        yield head + ", ".join([placeholders] * len(chunk)), values
+        yield head + ", ".join([placeholders] * len(chunk)), list(chain.from_iterable(_values(chunk, fields)))
 
 
 def insert_many(rows: Sequence[Model], *, replace_by: str = "") -> None:
@@ -129,15 +144,8 @@ def insert_many(rows: Sequence[Model], *, replace_by: str = "") -> None:
     if replace_by:
         names = [connection.ops.quote_name(str(field.column)) for field in fields if field.column != replace_by]
         statement += f" ON CONFLICT ({replace_by}) DO UPDATE SET {', '.join(f'{n} = EXCLUDED.{n}' for n in names)}"
-
-    def column(field: Field) -> Iterator[Any]:
-        if isinstance(field, DateTimeField):
-            return (field.get_db_prep_save(field.pre_save(row, True), connection) for row in rows)
-        values = map(attrgetter(field.attname), rows)
-        return (orjson.dumps(value).decode() for value in values) if isinstance(field, JSONField) else values
-
     with connection.cursor() as cursor:
-        cursor.executemany(head + statement, list(zip(*map(column, fields), strict=True)))
+        cursor.executemany(head + statement, _values(rows, fields))
 
 
 def write(*statements: Statement) -> None:

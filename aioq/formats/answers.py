@@ -1,10 +1,12 @@
 """The hash that ties a signed record to the replies that were submitted for it."""
 
-import json
 import re
 import sys
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
+
+import orjson
 
 from aioq.errors import Invalid
 from aioq.formats.canonical import jcs_sha256, sha256_hex
@@ -31,8 +33,9 @@ def answers_sha256(responses: Mapping[str, Any], served_ids: Iterable[str]) -> s
     """Of the JCS of `[{itemId, response}]`, sorted by id, for the served items that were submitted."""
     entries = [{"itemId": id_, "response": responses[id_]} for id_ in sorted(served_ids) if id_ in responses]
     if all(isinstance(entry["response"], str) for entry in entries):
-        # For text these are the bytes of JCS, in a fraction of the time.
-        return sha256_hex(_signable(json.dumps(entries, ensure_ascii=False, separators=(",", ":"))).encode())
+        # For text these are the bytes of JCS, in a fraction of the time. Only a lone surrogate is refused.
+        with suppress(orjson.JSONEncodeError):
+            return sha256_hex(orjson.dumps(entries))
     return jcs_sha256(_signable(entries))
 
 

@@ -3,6 +3,7 @@
 import ipaddress
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from django.conf import settings
 
@@ -24,6 +25,7 @@ def client_network(address: str) -> str:
     return str(ipaddress.ip_network(f"{address}/64", strict=False)) if ":" in address else address
 
 
+@lru_cache(maxsize=1024)
 def _address(text: str) -> str | None:
     if match := _WITH_PORT.fullmatch(text):
         text = match[1] or match[2]
