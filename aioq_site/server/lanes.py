@@ -8,12 +8,16 @@ from threading import Lock, Semaphore
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
+from django.conf import settings
+
 from aioq.errors import RateLimited, Unavailable
 
 Result = TypeVar("Result")
 
 # Each of these threads keeps a database connection.
-READ_THREADS, WRITE_THREADS, LARGE_BODY_THREADS = 4, 8, 1
+READ_THREADS, LARGE_BODY_THREADS = 4, 1
+# Only writes that have a thread can share a commit, and SQLite has connections to spare.
+WRITE_THREADS = 16 if settings.AIOQ_EMBEDDED else 8
 MAX_OPEN_REQUESTS_PER_CLIENT = 128
 QUEUE_TIMEOUT_SECONDS = 30
 RETRY_AFTER_SECONDS = 5
@@ -70,7 +74,7 @@ READS = Lane(ThreadPoolExecutor(READ_THREADS), per_client=READ_THREADS - 1)
 # An export holds a thread only while it makes a chunk.
 EXPORTS = Lane(READS.threads, per_client=2)
 # Apart from reads, because on SQLite all of them may be waiting for an import.
-WRITES = Lane(ThreadPoolExecutor(WRITE_THREADS), per_client=2 * WRITE_THREADS)
+WRITES = Lane(ThreadPoolExecutor(WRITE_THREADS), per_client=16)
 # One at a time, because a parsed body takes many times its size.
 LARGE_BODIES = Lane(ThreadPoolExecutor(LARGE_BODY_THREADS), per_client=2)
 # An import can take minutes, which large submissions should not wait for.
