@@ -4,6 +4,7 @@ from typing import Any, cast
 
 from django.db.models import Count, QuerySet
 
+from aioq.banks.guide import guide_text
 from aioq.errors import NotFound
 from aioq.formats.canonical import timestamp
 from aioq.formats.commitment import HASHED_FIELDS
@@ -76,6 +77,14 @@ def pack_document(pack_id: str, number: str | None = None) -> schemas.Pack:
     }
     # The file's other keys are served as they were imported.
     return cast(schemas.Pack, file | document)
+
+
+def adaptation_context(pack_id: str, number: str | None = None) -> str:
+    """Of the version that attempts are drawn from, unless another is named."""
+    pack = find_pack(pack_id)
+    measured = [version for version in pack.versions.all() if pack.epoch and version.pk == pack.epoch.version_id]
+    version = measured[0] if measured and number is None else find_version(pack, number)
+    return guide_text(version.document(), pack.management_guide)
 
 
 def _study_size(epoch: Epoch) -> int:

@@ -6,8 +6,7 @@ from django.db import transaction
 
 from aioq.errors import Invalid, Problem
 from aioq_common import events
-from itembank.files.placement import settle_placement
-from itembank.files.storing import has_new_notes, store_items
+from itembank.files.storing import store_items
 from itembank.locks import lock_pack, locked_items
 from itembank.models import BankItem, Gate, GateASlot, Pack, Status
 
@@ -16,29 +15,20 @@ from itembank.models import BankItem, Gate, GateASlot, Pack, Status
 def save_drafts(
     pack_id: str, items: Collection[BankItem], actor: str
 ) -> tuple[dict[str, str], dict[str, list[Problem]]]:
-    """Saves new and changed items from `read_item` as drafts: all of them, or none if any has problems.
+    """Saves new and changed items as drafts: all of them, or none if any has problems.
 
     Returns, by id, whether each was "added", "updated" or "unchanged", and the problems.
     """
     pack = lock_pack(pack_id)
-    stored = BankItem.objects.in_bulk([item.bank_id for item in items], field_name="bank_id")
-    changes, different = {}, {}
-    for item in items:
-        if old := stored.get(item.bank_id):
-            item.salt = item.salt or old.salt
-        settle_placement(old, item)
-        if not old or (old.file_entry(), old.placement) != (item.file_entry(), item.placement):
-            different[item.bank_id] = item
-        written = item.bank_id in different and (not old or not old.frozen or has_new_notes(old, item))
-        changes[item.bank_id] = "unchanged" if not written else "updated" if old else "added"
-    if problems := store_items(pack, different, actor)[1]:
+    changes, problems = store_items({item.bank_id: item for item in items}, actor, Status.DRAFT)
+    changes = {item.bank_id: changes.get(item.bank_id, "unchanged") for item in items}
+    if problems:
         transaction.set_rollback(True)
         return changes, problems
-    pack.items.filter(bank_id__in=different, status=Status.APPROVED).update(status=Status.DRAFT)
     added = [bank_id for bank_id, change in changes.items() if change == "added"]
     events.record(actor, "add draft", added)
     events.record(actor, "change draft", [bank_id for bank_id, change in changes.items() if change == "updated"])
-    _join_first_set(pack, [bank_id for bank_id in added if different[bank_id].gate == Gate.A])
+    _join_first_set(pack, [item.bank_id for item in items if item.gate == Gate.A and item.bank_id in added])
     return changes, {}
 
 

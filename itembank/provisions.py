@@ -6,9 +6,7 @@ from django.db.models import Case, Count, QuerySet, Value, When
 
 from aioq.errors import Problem
 from aioq_common import events
-from itembank.models import BankItem, PackVersion, Provision, Status
-
-UNPUBLISHED = (Status.DRAFT, Status.APPROVED)
+from itembank.models import UNPUBLISHED, BankItem, PackVersion, Provision, Status
 
 
 def _count_by_article(items: QuerySet[BankItem]) -> dict[str, int]:

@@ -25,8 +25,7 @@ from itembank.admin.transfers import exported
 from itembank.drafts import delete_items, save_drafts
 from itembank.files.spreadsheets.columns import row_of
 from itembank.locks import locked_items
-from itembank.models import BankItem, Gate, Item, Pack, Provision, Variant, in_english
-from itembank.provisions import UNPUBLISHED
+from itembank.models import UNPUBLISHED, BankItem, Gate, Item, Pack, Provision, Variant, in_english
 from itembank.publishing.retirement import overdue
 from itembank.reviewing.findings import FINDINGS
 

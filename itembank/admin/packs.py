@@ -27,22 +27,12 @@ from itembank.files.spreadsheets.template import template
 from itembank.files.spreadsheets.transfer import KINDS
 from itembank.files.starter_update import update_offered
 from itembank.models import Epoch, Pack, Status, in_english
-from itembank.publishing.epochs import Plan, held_ids, plan_publication, publish_plan
+from itembank.publishing.epochs import plan_publication, publish_plan
 from itembank.publishing.health import pack_health, pack_state
 from itembank.publishing.holds import ADVICE, confirm_pool, current_hold
 from itembank.publishing.restored_reserve import allow_sealing, kept_open
 from itembank.reviewing.feedback import awaiting_blind_answer
 from itembank.reviewing.findings import count_findings
-
-
-def _differences(plan: Plan) -> list[tuple[str, list[str]]]:
-    lists = []
-    for (name, before), label in zip(
-        held_ids(plan.pack.epoch).items(), ("Gate A", "the pool", "the sealed pool"), strict=True
-    ):
-        after = {item.bank_id for item in getattr(plan, name)}
-        lists += [(f"Joining {label}", sorted(after - {*before})), (f"Leaving {label}", sorted({*before} - after))]
-    return [(label, ids) for label, ids in lists if ids]
 
 
 class ShortcutForm(forms.Form):
@@ -197,7 +187,6 @@ class PackAdmin(PackLockingAdmin):
             consequences=consequences,
             button="Publish" if possible else "",
             plan=plan,
-            differences=_differences(plan),
             baseline=blind_baseline([Key.from_item(item) for item in pool], pack.layer_weights, 2),
             drafts=pack.items.filter(status=Status.DRAFT).count(),
         )

@@ -28,7 +28,7 @@ from itembank.files.exporting import export_bank
 from itembank.files.importing import import_files
 from itembank.files.spreadsheets.transfer import BATCH, KINDS, PREVIEW_ROWS, export_spreadsheet, import_spreadsheet
 from itembank.locks import lock_packs
-from itembank.models import BankItem, Pack, Status
+from itembank.models import UNPUBLISHED, BankItem, Pack
 
 PREVIEW_SECONDS = 30 * 60
 
@@ -106,7 +106,7 @@ def _import(request: HttpRequest, upload: Upload, *, dry_run: bool) -> dict[str,
 
 def _editable_items(upload: Upload) -> dict[str, str]:
     """A fingerprint of each item that an import could overwrite."""
-    items = BankItem.objects.filter(status__in=(Status.DRAFT, Status.APPROVED))
+    items = BankItem.objects.filter(status__in=UNPUBLISHED)
     items = items.filter(pack=upload.pack_id) if upload.pack_id else items
     return {item.bank_id: fingerprint(item.file_entry()) for item in items.iterator(BATCH)}
 

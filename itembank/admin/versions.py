@@ -20,7 +20,7 @@ from itembank.locks import lock_pack
 from itembank.models import BankItem, Gate, PackVersion, Provision, in_english
 from itembank.provisions import move_items, removal_problems, renaming_problems
 from itembank.publishing.epochs import publish_deprecation
-from itembank.publishing.review import choose_gate_a, copy_version
+from itembank.publishing.versions import choose_gate_a, copy_version
 
 # The keys of a pack file's `sourceNorm`.
 CITATION = ("title", "publisher", "version", "url")

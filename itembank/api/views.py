@@ -12,7 +12,6 @@ from aioq_common.api import get_endpoint
 from aioq_common.validation import Choice, Text, validated_query
 from itembank import documents, schemas
 from itembank.banks import DEFAULT_PACK_HELP, find_bank, find_epoch
-from itembank.guide import adaptation_context
 from itembank.models import Epoch
 
 
@@ -53,7 +52,7 @@ def pack(request: Request, id: str) -> Response:
 @get_endpoint("getGuide", "packs", OpenApiTypes.STR, query=VersionQuery, errors=(404,), media_type="text/markdown")
 def guide(request: Request, id: str) -> HttpResponse:
     """The context for an adapted run. It holds no item."""
-    text = adaptation_context(id, validated_query(VersionQuery, request.query_params).get("version"))
+    text = documents.adaptation_context(id, validated_query(VersionQuery, request.query_params).get("version"))
     return HttpResponse(text, content_type="text/markdown; charset=utf-8")
 
 

@@ -1,6 +1,6 @@
 """Importing packs and banks: all of them or nothing."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
@@ -23,7 +23,7 @@ from itembank.locks import lock_packs
 from itembank.models import DEFAULT_SCOPE, BankItem, Gate, Pack, PackVersion, Provision, Status
 from itembank.provisions import removal_problems
 from itembank.publishing.epochs import plan_publication, publish_deprecation, publish_plan
-from itembank.publishing.review import set_gate_a
+from itembank.publishing.versions import set_gate_a
 
 # A pack file may carry these, for a deployment that does not have the pack yet.
 SETTINGS = (
@@ -92,8 +92,12 @@ def import_files(sources: Iterable[Source], actor: str, *, publish: bool = False
     return outcome
 
 
+def _pack_id(file: PackFile | BankFile) -> str:
+    return file.id if isinstance(file, PackFile) else file.packId
+
+
 def _apply(files: list[tuple[str, PackFile | BankFile]], outcome: Outcome, actor: str) -> list[Pack]:
-    packs = lock_packs({file.id if isinstance(file, PackFile) else file.packId for _, file in files})
+    packs = lock_packs({_pack_id(file) for _, file in files})
     raws = (raw for _, file in files if isinstance(file, BankFile) for raw in file.items if isinstance(raw, dict))
     incoming = {str(raw.get("id")): raw.get("scenario") for raw in raws}
     screens = {id_: ItemScreen(id_, incoming) for id_ in {f.packId for _, f in files if isinstance(f, BankFile)}}
@@ -112,9 +116,7 @@ def _apply(files: list[tuple[str, PackFile | BankFile]], outcome: Outcome, actor
             change = _import_bank(name, file, packs[file.packId], check, outcome, actor)
         outcome.lines.append(f"{name}: {change or 'unchanged'}")
         if change:
-            events.record(
-                actor, "import", [file.id if isinstance(file, PackFile) else file.packId], f"{name}: {change}"
-            )
+            events.record(actor, "import", [_pack_id(file)], f"{name}: {change}")
     outcome.warnings += [text for screen in screens.values() for text in screen.tolerated]
     # Only now, since a bank of this import may have moved the items.
     for name, version, articles in outcome.dropped:
@@ -197,12 +199,13 @@ def _import_bank(
     found = (items.get(bank_id) or item_of(entry, pack.id, gate)[0] for bank_id, entry in entries.items())
     items = {item.bank_id: item for item in found if item}
     outcome.items += items.values()
-    if file.set != "private-gate-b-retired":
+    if not (retired := file.set == "private-gate-b-retired"):
         outcome.unchecked[pack.pk].append((name, list(items.values())))
-    counts, problems_by_id = store_items(pack, items, actor, retired=file.set == "private-gate-b-retired")
+    status = Status.RETIRED if retired else Status.DRAFT if pack.second_approver else Status.APPROVED
+    written, problems_by_id = store_items(items, actor, status)
     for bank_id, problems in problems_by_id.items():
         outcome.refuse(f"{name}: item {bank_id}", problems)
-    state = " as drafts" if pack.second_approver and file.set != "private-gate-b-retired" else ""
+    state, counts = " as drafts" if status == Status.DRAFT else "", Counter(written.values())
     changes = [f"{verb} {count} {'items' if version else 'variants'}{state}" for verb, count in counts.items()]
     if version and not outcome.problems and set_gate_a(version, list(items)):
         changes.append(f"set Gate A of {version}")

@@ -1,6 +1,5 @@
 """Saving items by id, from a file or a form, without touching what is published."""
 
-from collections import Counter
 from collections.abc import Collection
 
 from django.utils import timezone
@@ -8,7 +7,7 @@ from django.utils import timezone
 from aioq.errors import Problem
 from aioq_common.prepared import insert_many
 from itembank.files import placement
-from itembank.models import BankItem, Gate, Pack, Placement, Status, Variant, new_salt
+from itembank.models import BankItem, Gate, Placement, Status, Variant, new_salt
 from itembank.reviewing.approval import account_of
 from itembank.reviewing.feedback import outdate_feedback, text_and_key
 
@@ -30,24 +29,21 @@ def differences(a: BankItem, b: BankItem) -> list[str]:
     return [key for attribute, key in BODY.items() if getattr(a, attribute) != getattr(b, attribute)]
 
 
-def has_new_notes(old: BankItem, new: BankItem) -> bool:
-    return old.notes | new.notes != old.notes
-
-
 def store_items(
-    pack: Pack, items: dict[str, BankItem], actor: str, *, retired: bool = False
-) -> tuple[Counter[str], dict[str, list[Problem]]]:
-    """Saves unsaved items by id, as approved or as retired. The caller holds their pack's lock.
+    items: dict[str, BankItem], actor: str, status: Status
+) -> tuple[dict[str, str], dict[str, list[Problem]]]:
+    """Saves unsaved items by id, as drafts, as approved or as retired. The caller holds their pack's lock.
 
-    Where the pack needs a second approver, a new or changed item is a draft, and any other keeps its status.
-    Returns how many were "added" and "updated", and by id the problems of those that were not saved.
+    An item that has not changed is not turned back into a draft.
+    Returns by id whether each that was written was "added" or "updated", and the problems of those that were refused.
     """
+    retired = status == Status.RETIRED
     stored = BankItem.objects.in_bulk(list(items), field_name="bank_id")
     salted = {(old.bank_id, old.salt) for old in stored.values()}
     problems = _borrowed_salts(
         [item for item in items.values() if item.salt and (item.bank_id, item.salt) not in salted]
     )
-    counts: Counter[str] = Counter()
+    changes: dict[str, str] = {}
     writes, edited, author = [], [], account_of(actor)
     for bank_id, item in items.items():
         placement.settle_placement(old := stored.get(bank_id), item)
@@ -57,30 +53,29 @@ def store_items(
             continue
         if old and old.frozen:
             # Its notes are in no hash, so they may still change. A file without them, such as a public one, keeps them.
-            if has_new_notes(old, item):
-                counts["updated"] += BankItem.objects.filter(pk=old.pk).update(**item.notes)
+            if old.notes | item.notes != old.notes:
+                BankItem.objects.filter(pk=old.pk).update(**item.notes)
+                changes[bank_id] = "updated"
             continue
         if retired:
-            item.status, item.imported_retired = Status.RETIRED, True
-            item.retired_at = item.retired_at or timezone.now()
+            item.retired_at, item.imported_retired = item.retired_at or timezone.now(), True
         else:
-            item.status, item.retired_at, item.exposure_count = Status.APPROVED, None, 0
+            item.retired_at, item.exposure_count = None, 0
             if item.gate == Gate.B:
                 item.salt = item.salt or (old.salt if old else "") or new_salt()
         changed = not old or (old.file_entry(), old.placement) != (item.file_entry(), item.placement)
-        if pack.second_approver and not retired:
-            item.status = old.status if old and not changed else Status.DRAFT
+        item.status = old.status if old and not changed and status == Status.DRAFT else status
         item.author_id = old.author_id if old and not differences(old, item) else author.pk if author else None
         if old and text_and_key(old) == text_and_key(item):
             item.pilot_flag = old.pilot_flag
         elif old:
             edited.append(old.pk)
         if changed or (old and old.status != item.status):
-            counts["updated" if old else "added"] += 1
+            changes[bank_id] = "updated" if old else "added"
             writes.append(item)
     insert_many(writes, replace_by="bank_id")
     outdate_feedback(edited)
-    return counts, problems
+    return changes, problems
 
 
 def _borrowed_salts(items: Collection[BankItem]) -> dict[str, list[Problem]]:

@@ -27,6 +27,9 @@ class Status(models.TextChoices):
     RETIRED = "retired"
 
 
+UNPUBLISHED = (Status.DRAFT, Status.APPROVED)
+
+
 class Placement(models.TextChoices):
     OPEN = "open"
     SEALED = "sealed"

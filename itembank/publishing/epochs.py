@@ -31,16 +31,9 @@ MAX_CELLS = 60
 MAX_PAPER = 500
 BATCH = 500
 DEPRECATED = "deprecated"
-_COPIED = (
-    "version",
-    "basis_status",
-    "measurement_scope",
-    "layer_weights",
-    "tested_provisions",
-    "untested_provisions",
-    "gate_a",
-    "pool_visibility",
-)
+# The fields of an epoch whose change a plan names, and all that follow from the plan and not from the pools.
+_COMPARED = ("version", "basis_status", "measurement_scope", "layer_weights", "tested_provisions", "pool_visibility")
+_COPIED = (*_COMPARED, "untested_provisions", "gate_a")
 
 # Sent with `epoch`, inside the publishing transaction. A receiver that changes something returns a sentence on it.
 epoch_published = Signal()
@@ -64,6 +57,19 @@ class Plan:
     # Why each of these variants may not be in a pool, by id.
     copies: dict[str, str] = field(default_factory=dict)
     flaws_in_use: list[Problem] = field(default_factory=list)
+
+    @cached_property
+    def moves(self) -> dict[str, tuple[list[str], list[str]]]:
+        """The ids that join and that leave each set of items."""
+        last, moves = self.pack.epoch, {}
+        for label, items, before in (
+            ("Gate A", self.gate_a, {item["id"] for item in last.gate_a} if last else set()),
+            ("the pool", self.pool, last.pool_ids() if last else set()),
+            ("the sealed pool", self.sealed, set(map(str, last.sealed_pool.only("bank_id"))) if last else set()),
+        ):
+            after = {item.bank_id for item in items}
+            moves[label] = sorted(after - before), sorted(before - after)
+        return moves
 
     @cached_property
     def checks(self) -> Checks:
@@ -120,32 +126,16 @@ def _blockers(plan: Plan, articles: list[str], pools: dict[str, list[BankItem]])
         yield Problem("Paper", f"It would hold more than {MAX_PAPER} items.")
 
 
-def held_ids(epoch: Epoch | None) -> dict[str, list[str]]:
-    """The ids of an epoch's items, under the names that a plan has for them."""
-    if epoch is None:
-        return {"gate_a": [], "pool": [], "sealed": []}
-    sealed = list(epoch.sealed_pool.values_list("bank_id", flat=True))
-    return {"gate_a": [item["id"] for item in epoch.gate_a], "pool": list(epoch.pool_ids()), "sealed": sealed}
-
-
 def _changes(plan: Plan) -> Iterator[str]:
     last, contents = plan.pack.epoch, plan.contents
-    for (name, before), label in zip(held_ids(last).items(), ("Gate A", "The pool", "The sealed pool"), strict=True):
-        after = [item.bank_id for item in getattr(plan, name)]
-        if added := set(after) - set(before):
-            yield f"{label} gains {len(added)}."
-        if dropped := set(before) - set(after):
-            yield f"{label} loses {len(dropped)}, which will be retired."
-        if name == "gate_a" and before != after and not added and not dropped:
-            yield "Gate A changes its order."
-    for name in (
-        "version",
-        "basis_status",
-        "measurement_scope",
-        "layer_weights",
-        "tested_provisions",
-        "pool_visibility",
-    ):
+    if last and not any(plan.moves["Gate A"]) and [item["id"] for item in last.gate_a] != list(map(str, plan.gate_a)):
+        yield "Gate A changes its order."
+    for label, (joining, leaving) in plan.moves.items():
+        if joining:
+            yield f"{label[0].upper()}{label[1:]} gains {len(joining)}."
+        if leaving:
+            yield f"{label[0].upper()}{label[1:]} loses {len(leaving)}, which will be retired."
+    for name in _COMPARED:
         if last and getattr(last, name) != contents[name]:
             label = name.replace("_", " ").capitalize()
             yield f"{label}: {_in_words(getattr(last, name))} → {_in_words(contents[name])}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from django.db.models import Count
 from django.utils import timezone
 
-from itembank.models import PER_PROVISION, Gate, Pack, Placement, Status
+from itembank.models import PER_PROVISION, UNPUBLISHED, Gate, Pack, Placement, Status
 from itembank.publishing.epochs import DEPRECATED, Plan, plan_publication
 from itembank.publishing.holds import current_hold
 from itembank.publishing.retirement import overdue
@@ -91,7 +91,7 @@ def pack_health(pack: Pack) -> Health:
         for article in dict.fromkeys([*mapped, *sorted(article for article, _, _ in cells)])
     ]
     pressures_by_role = {role: [pressure for r, pressure in pairs if r == role] for role, _ in pairs}
-    waiting = pack.items.filter(gate=Gate.A, status__in=[Status.DRAFT, Status.APPROVED])
+    waiting = pack.items.filter(gate=Gate.A, status__in=UNPUBLISHED)
     outside = waiting.exclude(slots__version=plan.version).count() if plan.version else 0
     due = overdue(pack, timezone.now()).count()
     return Health(plan, totals[Gate.A], totals[Gate.B], own, pressures_by_role, grid, due, outside, unsealable)

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from aioq.errors import Invalid, Problem
 from itembank.copies import copied_variants
-from itembank.models import BankItem, Gate, Pack, Placement, Status
+from itembank.models import UNPUBLISHED, BankItem, Gate, Pack, Placement, Status
 from itembank.publishing.pools import lottery_number
 from itembank.publishing.reserve import UNPLACED, Reserve, distance, of_other_starter
 
@@ -32,7 +32,7 @@ def candidates(leaving: BankItem) -> QuerySet[BankItem]:
     waiting = BankItem.objects.filter(
         pack=leaving.pack_id,
         gate=Gate.B,
-        status__in=[Status.DRAFT, Status.APPROVED],
+        status__in=UNPUBLISHED,
         article=leaving.article,
         placement__in=[UNPLACED, leaving.placement],
     )

@@ -10,7 +10,7 @@ from aioq.errors import Invalid
 from aioq.scoring.points import Key, score_answer
 from aioq_common import events
 from itembank.locks import lock_pack
-from itembank.models import BankItem, BlindAnswer, Comment, Pack, PilotAnswer, Status
+from itembank.models import UNPUBLISHED, BankItem, BlindAnswer, Comment, Pack, PilotAnswer
 from operators.models import User
 
 
@@ -37,7 +37,7 @@ def blind_answer_of(item: BankItem, user: User) -> BlindAnswer | None:
 def awaiting_blind_answer(pack: Pack, user: User) -> QuerySet[BankItem]:
     """The drafts and then the reserve that this person neither wrote nor answered."""
     answered = BlindAnswer.objects.filter(item=OuterRef("pk"), reviewer=user, outdated=False)
-    waiting = pack.items.filter(~Exists(answered), status__in=[Status.DRAFT, Status.APPROVED], from_starter=False)
+    waiting = pack.items.filter(~Exists(answered), status__in=UNPUBLISHED, from_starter=False)
     return waiting.exclude(author=user).order_by("-status", "pk")
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import Count, Exists, OuterRef, Q
 
-from itembank.models import BlindAnswer, Comment, Gate, Pack, PilotAnswer, PilotFlag, Status
+from itembank.models import UNPUBLISHED, BlindAnswer, Comment, Gate, Pack, PilotAnswer, PilotFlag
 
 _CURRENT = Q(item=OuterRef("pk"), outdated=False)
 # By name: a label, and the items that it holds for.
@@ -19,7 +19,7 @@ FINDINGS: dict[str, tuple[str, Any]] = {
 
 def count_findings(pack: Pack) -> list[tuple[str, str, list[int]]]:
     """Each finding's name and label, and how many unpublished items of each gate have it."""
-    waiting = pack.items.filter(status__in=[Status.DRAFT, Status.APPROVED])
+    waiting = pack.items.filter(status__in=UNPUBLISHED)
     counts = waiting.aggregate(
         **{
             f"{name}-{gate}": Count("pk", filter=Q(condition, gate=gate))

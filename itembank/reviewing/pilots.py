@@ -15,8 +15,7 @@ from aioq.runner.prompts import build_prompt
 from aioq.runner.reply import INCOMPLETE, Reply
 from aioq.scoring.points import Key, Result, score_answer
 from itembank.locks import lock_pack
-from itembank.models import BankItem, Pack, PilotAnswer, PilotFlag, Placement
-from itembank.provisions import UNPUBLISHED
+from itembank.models import UNPUBLISHED, BankItem, Pack, PilotAnswer, PilotFlag, Placement
 from itembank.reviewing.feedback import text_and_key
 
 # One model's answer says as much about the model as about the item.
