@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from aioq.phrases import Phrase
+
 
 class Problem(NamedTuple):
     field: str
@@ -75,5 +77,5 @@ class RateLimited(AioqError):
     code = "rate_limited"
 
     def __init__(self, retry_after: int, message: str = "") -> None:
-        super().__init__(message or f"Too many requests. Try again in {retry_after} seconds.")
+        super().__init__(message or Phrase("Too many requests. Try again in %(seconds)s seconds.", seconds=retry_after))
         self.retry_after = retry_after

@@ -7,12 +7,15 @@ from django.conf import settings
 from django.core.mail import send_mail
 from django.template.loader import render_to_string
 
+from aioq_common.languages.catalogs import in_language
+
 logger = logging.getLogger(__name__)
 
 
-def send_notice(name: str, recipients: list[str], **context: Any) -> bool:
+def send_notice(name: str, recipients: list[str], language: str, **context: Any) -> bool:
     """Sends templates/mail/NAME.txt, whose first line is the subject. Says whether the mail server took it."""
-    subject, _, body = render_to_string(f"mail/{name}.txt", context).strip().partition("\n")
+    with in_language(language):
+        subject, _, body = render_to_string(f"mail/{name}.txt", context).strip().partition("\n")
     try:
         return bool(send_mail(f"[{settings.AIOQ_ISSUER_NAME}] {subject}", body.strip() + "\n", None, recipients))
     except (OSError, ValueError) as error:

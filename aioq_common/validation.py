@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+from django.utils.translation import get_language
 from rest_framework import serializers
 from rest_framework.settings import api_settings
 
@@ -40,8 +41,9 @@ class Choice(serializers.ChoiceField):
 
 
 @cache
-def _shared(serializer: type[serializers.Serializer]) -> serializers.Serializer:
+def _shared(serializer: type[serializers.Serializer], language: str) -> serializers.Serializer:
     # Building a serializer copies all of its fields, which costs more than validating with it.
+    # Each language has its own, since a field keeps a message as it was first worded.
     return serializer()
 
 
@@ -49,7 +51,7 @@ def check(serializer: type[serializers.Serializer], data: Any) -> tuple[dict[str
     if not isinstance(data, dict):
         return {}, [Problem("body", "Send a JSON object.")]
     try:
-        return _shared(serializer).run_validation(data), []
+        return _shared(serializer, get_language()).run_validation(data), []
     except serializers.ValidationError as error:
         return {}, list(_problems("", error.detail))
 

@@ -22,6 +22,8 @@ class SiteContent(models.Model):
     about = models.TextField(max_length=MAX_TEXT, blank=True)
     terms = models.TextField(max_length=MAX_TEXT, blank=True)
     privacy = models.TextField(max_length=MAX_TEXT, blank=True)
+    # Those texts in other languages, under keys such as "home_ko".
+    translations = models.JSONField(default=dict, editable=False)
 
     class Meta:
         verbose_name = verbose_name_plural = "logo and texts"

@@ -7,6 +7,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext as _
 
 from aioq.errors import Invalid, NotFound
 from aioq.formats import schemas
@@ -43,9 +44,9 @@ def request_credential(user: User, kind: str, name: str, scopes: list[str], nonc
     if live.filter(sha256=_digest(secret), created_at__gt=timezone.now() - HANDOVER_TIME).exists():
         return secret
     if live.filter(name=name).exists():
-        raise Invalid("You already have one with this name. Choose another name, or revoke it.")
+        raise Invalid(_("You already have one with this name. Choose another name, or revoke it."))
     if live.count() >= MAX_LIVE:
-        raise Invalid(f"You already have {MAX_LIVE}. Revoke one first.")
+        raise Invalid(_("You already have %(count)s. Revoke one first.") % {"count": MAX_LIVE})
     return create_credential(user, kind, name, scopes, secret)
 
 

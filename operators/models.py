@@ -28,6 +28,7 @@ class User(AbstractBaseUser, PermissionsMixin):
     is_active = models.BooleanField("active", default=True)
     is_staff = models.BooleanField("staff", default=False, help_text="May open the admin.")
     date_joined = models.DateTimeField(default=timezone.now, editable=False)
+    language = models.CharField(max_length=10, default="en", db_default="en", editable=False)
 
     objects: ClassVar[UserManager] = UserManager()
 

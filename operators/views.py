@@ -3,6 +3,8 @@
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
@@ -60,7 +62,7 @@ def _hand_over(request: HttpRequest, secret: str) -> HttpResponse:
 
 
 @require_POST
-@form_login_required("credentials", "Nothing was revoked. Sign in, and revoke it again.")
+@form_login_required("credentials", gettext_lazy("Nothing was revoked. Sign in, and revoke it again."))
 def revoke(request: HttpRequest, pk: int) -> HttpResponse:
     assert isinstance(request.user, User)
     try:
@@ -69,7 +71,7 @@ def revoke(request: HttpRequest, pk: int) -> HttpResponse:
         # A second click on one's own credential is no error.
         if not request.user.credentials.filter(pk=pk).exists():
             raise Http404 from error
-    messages.success(request, "Revoked. It no longer works.")
+    messages.success(request, _("Revoked. It no longer works."))
     return redirect("credentials")
 
 
@@ -80,11 +82,11 @@ def firebase_link(request: HttpRequest) -> HttpResponse:
     links = FirebaseIdentity.objects.filter(user=request.user)
     link = next((link for link in links if link.uid == request.POST.get("uid")), None)
     if link is None:
-        messages.info(request, "That Firebase user is not linked to your account.")
+        messages.info(request, _("That Firebase user is not linked to your account."))
     elif "allow" in request.POST:
         allow_link(request.user, link.uid)
-        messages.success(request, "Allowed. Its next ID token for your address links it again.")
+        messages.success(request, _("Allowed. Its next ID token for your address links it again."))
     else:
         remove_link(request.user, link.uid)
-        messages.success(request, "Removed. Its ID tokens no longer open your account.")
+        messages.success(request, _("Removed. Its ID tokens no longer open your account."))
     return redirect("credentials")

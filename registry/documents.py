@@ -9,6 +9,7 @@ from aioq.errors import NotFound
 from aioq.formats import records, schemas
 from aioq.formats.canonical import Document
 from aioq.formats.signatures import KEY_DOCUMENT_PATH
+from aioq.phrases import Phrase
 from aioq.scoring import comparison
 from aioq_common.links import public_url, record_url
 from registry.log.proofs import inclusion_proof
@@ -22,7 +23,7 @@ def find_record(cert_id: str) -> Record:
             return Record.objects.select_related("withdrawal", "key").get(cert_id=cert_id)
     except Record.DoesNotExist:
         pass
-    raise NotFound("The registry has no record with that id.")
+    raise NotFound(Phrase("The registry has no record with that id."))
 
 
 def hidden_document(record: Record) -> schemas.HiddenRecord:
@@ -90,7 +91,7 @@ def bundle(record: Record) -> schemas.Bundle:
 
 def compare_records(a: Record, b: Record) -> schemas.RecordComparison:
     if a.hidden or b.hidden:
-        gates = comparison.not_comparable("A hidden record's scores are not published.")
+        gates = comparison.not_comparable(Phrase("A hidden record's scores are not published."))
     else:
         gates = comparison.compare(a.signed, b.signed)
     now = timezone.now()

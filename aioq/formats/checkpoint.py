@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from aioq.errors import Invalid
 from aioq.formats.signatures import PublicKey, Signer
+from aioq.phrases import Phrase
 
 # Origin, size, root, any extension lines, a blank line, and signatures.
 _NOTE = re.compile(r"(([^\n]+)\n(0|[1-9][0-9]{0,18})\n([A-Za-z0-9+/]{43}=)\n(?:[^\n]+\n)*)\n((?:— [^\n]+\n){1,100})")
@@ -42,12 +43,12 @@ def open_checkpoint(note: str, keys: Mapping[str, PublicKey]) -> Checkpoint:
             if line.startswith(prefix)
         ]
     except ValueError as error:
-        raise Invalid("The checkpoint is not a signed note.") from error
+        raise Invalid(Phrase("The checkpoint is not a signed note.")) from error
     signers = {_key_id(origin, key): key for key in keys.values() if not key.legacy_only}
     accepted = [signers[s[:4]].accepts(s[4:], body) for s in signatures if s[:4] in signers]
     if not any(accepted):
-        raise Invalid("No trusted key signed the checkpoint.")
+        raise Invalid(Phrase("No trusted key signed the checkpoint."))
     # c2sp.org/signed-note: a known key's failing signature rejects the note, whatever else signed it.
     if not all(accepted):
-        raise Invalid("The checkpoint carries a signature that names a trusted key and does not hold.")
+        raise Invalid(Phrase("The checkpoint carries a signature that names a trusted key and does not hold."))
     return Checkpoint(origin, int(size), base64.b64decode(root))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from aioq.errors import Invalid, Problem
+from aioq.phrases import Phrase
 
 MAX_DEPTH = 32
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -18,13 +19,19 @@ def parse_json(data: bytes | str, name: str) -> Any:
     try:
         return json.loads(data, object_pairs_hook=_without_repeats)
     except UnicodeDecodeError as error:
-        raise Invalid(f"{name} is not valid JSON: it is not text, or was not saved as UTF-8.") from error
+        raise Invalid(
+            Phrase("%(name)s is not valid JSON: it is not text, or was not saved as UTF-8.", name=name)
+        ) from error
     except (ValueError, RecursionError) as error:
         cause = str(error)
         if isinstance(error, json.JSONDecodeError) and not error.doc[: error.pos].strip():
             start = error.doc[error.pos : error.pos + 12]
-            cause = f"it starts with {start!r} on line {error.lineno}." if start else "it is empty."
-        raise Invalid(f"{name} is not valid JSON: {cause}") from error
+            cause = (
+                Phrase("it starts with %(start)s on line %(line)s.", start=repr(start), line=error.lineno)
+                if start
+                else Phrase("it is empty.")
+            )
+        raise Invalid(Phrase("%(name)s is not valid JSON: %(cause)s", name=name, cause=cause)) from error
 
 
 def read_json(path: Path, max_mib: int | None = None) -> Any:
@@ -44,8 +51,8 @@ def well_formed(name: str) -> Iterator[None]:
     try:
         yield
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
-        raise Invalid(f"{name} is malformed: {cause[:200]}.") from error
+        cause = Phrase("it lacks %(key)s", key=str(error)[:190]) if isinstance(error, KeyError) else str(error)[:200]
+        raise Invalid(Phrase("%(name)s is malformed: %(cause)s.", name=name, cause=cause)) from error
 
 
 def _is_text(text: str) -> bool:

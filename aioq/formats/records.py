@@ -8,6 +8,7 @@ from typing import Final, get_args
 from aioq.formats import schemas
 from aioq.formats.canonical import Document, jcs
 from aioq.formats.signatures import ALGORITHM, PublicKey
+from aioq.phrases import Phrase
 
 REPORT: Final = "score-report"
 STUDY: Final = "study"
@@ -82,18 +83,18 @@ def signed_message(record: Document) -> bytes:
 def signature_fault(record: Document, keys: Mapping[str, PublicKey], message: bytes | None = None) -> str | None:
     """Why the record's signature does not hold, or None if it does."""
     if record.get("signatureAlg") != ALGORITHM:
-        return f"It is not signed with {ALGORITHM}."
+        return Phrase("It is not signed with %(algorithm)s.", algorithm=ALGORITHM)
     key = keys.get(str(record.get("signatureKeyId")))
     if key is None:
-        return "It names a signing key that is not among the trusted keys."
+        return Phrase("It names a signing key that is not among the trusted keys.")
     if key.legacy_only and document_type(record) != CERTIFICATE:
-        return "Its key was imported, and vouches for legacy certificates alone."
+        return Phrase("Its key was imported, and vouches for legacy certificates alone.")
     try:
         message = signed_message(record) if message is None else message
     except (ValueError, RecursionError):
-        return "It holds a value that cannot be signed."
+        return Phrase("It holds a value that cannot be signed.")
     if not key.verifies(record.get("signature"), message):
-        return "The signature does not match its contents: it was changed after signing."
+        return Phrase("The signature does not match its contents: it was changed after signing.")
     return None
 
 

@@ -5,6 +5,7 @@ from fractions import Fraction
 from aioq.formats import schemas
 from aioq.formats.canonical import Document
 from aioq.formats.records import REPORT, document_type
+from aioq.phrases import Phrase
 from aioq.scoring.rounding import exact, rounded, rounded_root
 
 # Above any per-item spread that AIO's campaign saw.
@@ -15,7 +16,9 @@ _COVERAGE = Fraction("1.96")
 def compare(a: Document, b: Document) -> schemas.Comparison:
     """Each gate's difference, b − a, against its margin."""
     if document_type(a) != REPORT or document_type(b) != REPORT:
-        return not_comparable("Only score reports can be compared. Other records were measured by another method.")
+        return not_comparable(
+            Phrase("Only score reports can be compared. Other records were measured by another method.")
+        )
     return {"gateA": _compare_gate("gateA", a, b), "gateB": _compare_gate("gateB", a, b)}
 
 
@@ -29,7 +32,7 @@ def _compare_gate(gate: str, a: Document, b: Document) -> schemas.GateComparison
     margin = gate_margin(gate, a, b)
     basis_b = _basis(gate, b)
     if differing := [name for name, value in _basis(gate, a).items() if value != basis_b.get(name, value)]:
-        reason = f"The reports differ in {', '.join(differing)}."
+        reason = Phrase("The reports differ in %(differing)s.", differing=differing)
         return {"delta": delta, "margin": margin, "verdict": "not-comparable", "reason": reason}
     return {"delta": delta, "margin": margin, "verdict": "within-margin" if abs(delta) <= margin else "beyond-margin"}
 
@@ -52,17 +55,17 @@ def _variance(gate: str, report: Document) -> Fraction:
 def _basis(gate: str, report: Document) -> Document:
     """What two reports must share for this gate to be compared. A language counts only if both declare one."""
     conditions = report["conditions"]
-    shared = {
-        "pack": report["packId"],
-        "pack version": report["packVersion"],
-        "scorer version": report["scorerVersion"],
-        "layer weights": conditions["layerWeights"],
+    shared: dict[str, object] = {
+        Phrase("pack"): report["packId"],
+        Phrase("pack version"): report["packVersion"],
+        Phrase("scorer version"): report["scorerVersion"],
+        Phrase("layer weights"): conditions["layerWeights"],
     }
     if language := conditions["runner"].get("language"):
-        shared["language"] = language.lower()
+        shared[Phrase("language")] = language.lower()
     if gate == "gateA":
-        return shared | {"Gate A items": conditions["gateASha256"]}
+        return shared | {Phrase("Gate A items"): conditions["gateASha256"]}
     return shared | {
-        "provisions tested": {provision["article"] for provision in report["perProvision"]},
-        "pool visibility": conditions["poolVisibility"],
+        Phrase("provisions tested"): {provision["article"] for provision in report["perProvision"]},
+        Phrase("pool visibility"): conditions["poolVisibility"],
     }

@@ -11,16 +11,18 @@ from aioq.formats.canonical import Document, jcs, moment, sha256_hex
 from aioq.formats.checkpoint import Checkpoint, open_checkpoint
 from aioq.formats.jsonfile import parse_json, well_formed
 from aioq.formats.signatures import PublicKey
+from aioq.phrases import Phrase
 from aioq.scoring import bands
 
 Keys = Mapping[str, PublicKey]
+_KINDS = {"record": Phrase("record"), "withdrawal": Phrase("withdrawal")}
 _MARGIN_FIGURES = ("gateAFloor", "gateBDrawSE", "empiricalUpperBound")
 
 
 def status_of(signed: Document, now: datetime) -> str:
     """The status that follows from the signed fields alone."""
     kind = records.document_type(signed)
-    with well_formed("The record"):
+    with well_formed(Phrase("The record")):
         if kind != records.CERTIFICATE:
             return records.effective_status(kind, until=moment(signed["currentUntil"]), now=now)
         until = None if signed.get("expiresAt") is None else moment(signed["expiresAt"])
@@ -36,16 +38,18 @@ def proof_hashes(proof: Document) -> list[bytes]:
 
 def check_inclusion(proof: Any, kind: str, cert_id: str, sha256: str, keys: Keys) -> Checkpoint:
     """The signed checkpoint under which the proof puts this fact."""
-    with well_formed("The inclusion proof"):
+    with well_formed(Phrase("The inclusion proof")):
         leaf, checkpoint = proof["leaf"], open_checkpoint(proof["checkpoint"], keys)
         # By way of JCS, for which 1.0 is 1, and neither "1" nor true is.
         index = int(jcs(proof["index"]))
         if not merkle.proves_inclusion(jcs(leaf), index, checkpoint.size, proof_hashes(proof), checkpoint.root):
-            raise Invalid("The inclusion proof does not lead to the checkpoint's root.")
+            raise Invalid(Phrase("The inclusion proof does not lead to the checkpoint's root."))
         if (leaf["kind"], leaf["id"]) != (kind, cert_id):
-            raise Invalid(f"The inclusion proof is for something other than this {kind}.")
+            raise Invalid(
+                Phrase("The inclusion proof is for something other than this %(kind)s.", kind=_KINDS.get(kind, kind))
+            )
         if leaf["sha256"] != sha256:
-            raise Invalid(f"The {kind} differs from the one that was logged.")
+            raise Invalid(Phrase("The %(kind)s differs from the one that was logged.", kind=_KINDS.get(kind, kind)))
     return checkpoint
 
 
@@ -53,15 +57,15 @@ def load_reference(fetch: Callable[[str], bytes], sha256: str) -> Document:
     try:
         body = fetch(sha256)
     except NotFound as error:
-        raise Invalid(f"Reference revision {sha256} is not served.") from error
+        raise Invalid(Phrase("Reference revision %(sha256)s is not served.", sha256=sha256)) from error
     if sha256_hex(body) != sha256:
-        raise Invalid(f"What is served as reference revision {sha256} has another hash.")
+        raise Invalid(Phrase("What is served as reference revision %(sha256)s has another hash.", sha256=sha256))
     return parse_json(body, f"Reference revision {sha256}")
 
 
 def check_band(report: Document, reference_at: Callable[[str], Document]) -> str | None:
     """Recomputes bands, margin and gate note, and returns the hash of the revision used. Wording is not compared."""
-    with well_formed("The report or its reference revision"):
+    with well_formed(Phrase("The report or its reference revision")):
         sha256 = report["referenceBand"]["referenceSha256"]
         # A report that names no revision may still have its margin from one that had no entry for the pack.
         reference = {"packs": [], "margin": report["margin"]} if sha256 is None else reference_at(sha256)
@@ -69,7 +73,15 @@ def check_band(report: Document, reference_at: Callable[[str], Document]) -> str
         for group, names in (("referenceBand", due["referenceBand"]), ("margin", _MARGIN_FIGURES)):
             for name in names:
                 if (signed := report[group][name]) != due[group][name]:
-                    raise Invalid(f"Its {group}.{name} is {signed}, but its reference gives {due[group][name]}.")
+                    raise Invalid(
+                        Phrase(
+                            "Its %(group)s.%(name)s is %(signed)s, but its reference gives %(due)s.",
+                            group=group,
+                            name=name,
+                            signed=signed,
+                            due=due[group][name],
+                        )
+                    )
         if ("gateNote" in report) != ("gateNote" in due):
-            raise Invalid("Whether it has a gateNote does not follow from its reference.")
+            raise Invalid(Phrase("Whether it has a gateNote does not follow from its reference."))
     return sha256

@@ -6,9 +6,10 @@ from aioq.errors import Invalid
 from aioq.formats import records
 from aioq.formats.canonical import Document, sha256_hex
 from aioq.formats.jsonfile import well_formed
+from aioq.phrases import Phrase
 
 _MAX_WRAPPERS = 4
-UNKNOWN_KIND = "This is a kind of record that this version does not know: upgrade aioq."
+UNKNOWN_KIND = Phrase("This is a kind of record that this version does not know: upgrade aioq.")
 
 
 class Contents(NamedTuple):
@@ -27,7 +28,7 @@ class Contents(NamedTuple):
         return str(self.record.get("certId")).upper()
 
     def sha256(self) -> str:
-        with well_formed("The record"):
+        with well_formed(Phrase("The record")):
             return str(self.record["sha256"]) if self.hidden else sha256_hex(records.signed_message(self.record))
 
 
@@ -49,7 +50,9 @@ def contents_of(document: Any) -> Contents:
             case {"reports": [inner]} | {"result": dict(inner)}:
                 document = inner
             case {"reports": [_, _, *_] as reports}:
-                raise Invalid(f"This holds {len(reports)} reports. Check one at a time, by its certId.")
+                raise Invalid(
+                    Phrase("This holds %(count)s reports. Check one at a time, by its certId.", count=len(reports))
+                )
     if isinstance(document, dict) and records.names_unknown_kind(document):
         raise Invalid(UNKNOWN_KIND)
-    raise Invalid("This holds no signed record: expected a score report, a study, a certificate or a bundle.")
+    raise Invalid(Phrase("This holds no signed record: expected a score report, a study, a certificate or a bundle."))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from aioq.formats import records
 from aioq.formats.canonical import Document, jcs
+from aioq.phrases import Phrase
 from aioq.scoring.bands import GATES
 from aioq.verification.contents import Contents
 
@@ -23,7 +24,7 @@ def compared_copies(contents: Contents) -> Iterator[tuple[str, bool]]:
         # By way of JCS, for which 1.0 is 1, and true is not.
         yield from ((name, jcs(wrapper[name]) == jcs(signed[name])) for name in signed if name in wrapper)
         if sum(bool(wrapper.get(name)) for name in (*records.ENVELOPE_KEYS.values(), "record", "result")) > 1:
-            yield "a second record", False
+            yield Phrase("a second record"), False
         if "url" in wrapper:
             yield "url", str(wrapper["url"]).endswith(f"/{signed['certId']}")
         if "gateAScore" in signed:
@@ -49,7 +50,7 @@ def _submit_reply(reply: Document, report: Document) -> Iterator[tuple[str, bool
     if len(statuses) == len(GATES):
         for status in ("unanswered", "unreadable"):
             yield (
-                "perItem's statuses",
+                Phrase("perItem's statuses"),
                 sum(each[status] for each in statuses) == report["diagnostics"][f"{status}Items"],
             )
 

@@ -3,6 +3,7 @@
 from aioq.errors import Invalid
 from aioq.formats.canonical import Document
 from aioq.formats.jsonfile import well_formed
+from aioq.phrases import Phrase
 from aioq.scoring.rounding import PLACES, exact
 from aioq.scoring.statistics import COVERAGE, PROVISION_COVERAGE, difference_from, estimate_from
 from aioq.scoring.study import SEALED_PLACES, sealed_difference, sealed_gap
@@ -11,10 +12,10 @@ _GATES = ("gateA", "gateB")
 
 
 def check_study(study: Document) -> None:
-    with well_formed("The study"):
+    with well_formed(Phrase("The study")):
         arms = study["arms"]
         if len(arms) not in (1, 2) or ("difference" in study) != (len(arms) == 2):
-            raise Invalid("A study has one arm, or two and their difference.")
+            raise Invalid(Phrase("A study has one arm, or two and their difference."))
         for index, arm in enumerate(arms):
             _check_arm(f"arms[{index}]", arm, study["conditions"])
         if len(arms) == 2:
@@ -43,14 +44,16 @@ def _check_estimate(path: str, signed: Document, places: int) -> None:
 def _check_difference(difference: Document, first: Document, second: Document) -> None:
     differences, before, after = map(_by_name, (difference, first, second))
     if not differences.keys() == before.keys() == after.keys():
-        raise Invalid("Its arms and their difference do not cover the same provisions.")
+        raise Invalid(Phrase("Its arms and their difference do not cover the same provisions."))
     for name, signed in differences.items():
         coverage = COVERAGE if name in _GATES else PROVISION_COVERAGE
         due = difference_from(signed["delta"], signed["standardError"], after[name]["itemCount"], coverage)
         _expect(f"difference.{name}", signed, due)
         # The delta and the two scores are each rounded once, so they may disagree by one in the last place.
         if abs(exact(after[name]["score"]) - exact(before[name]["score"]) - exact(signed["delta"])) * 10**PLACES > 1:
-            raise Invalid(f"Its difference.{name}.delta is not the second arm's score less the first's.")
+            raise Invalid(
+                Phrase("Its difference.%(name)s.delta is not the second arm's score less the first's.", name=name)
+            )
     if any("sealed" in figures for figures in (difference, first, second)):
         signed = difference["sealed"]
         due = sealed_difference(first["sealed"], second["sealed"], signed["standardError"])
@@ -60,4 +63,12 @@ def _check_difference(difference: Document, first: Document, second: Document) -
 def _expect(path: str, signed: Document, due: Document) -> None:
     for name, value in due.items():
         if signed[name] != value:
-            raise Invalid(f"Its {path}.{name} is {signed[name]}, but its other figures give {value}.")
+            raise Invalid(
+                Phrase(
+                    "Its %(path)s.%(name)s is %(signed)s, but its other figures give %(due)s.",
+                    path=path,
+                    name=name,
+                    signed=signed[name],
+                    due=value,
+                )
+            )

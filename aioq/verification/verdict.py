@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from aioq.errors import Invalid
 from aioq.formats.canonical import Document
 from aioq.formats.jsonfile import well_formed
+from aioq.phrases import Phrase
 
 
 class Check(NamedTuple):
@@ -50,7 +51,7 @@ class Verdict:
     @contextmanager
     def checking(self, name: str) -> Iterator[None]:
         try:
-            with well_formed("The evidence"):
+            with well_formed(Phrase("The evidence")):
                 yield
         except Invalid as error:
             self.checks.append(Check(name, "fails", error.message))

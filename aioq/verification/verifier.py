@@ -11,6 +11,7 @@ from aioq.formats.canonical import Document, jcs_sha256, moment
 from aioq.formats.checkpoint import Checkpoint
 from aioq.formats.periods import CLOCK_SKEW
 from aioq.formats.signatures import KEY_DOCUMENT_PATH
+from aioq.phrases import Phrase
 from aioq.verification import checks
 from aioq.verification.checks import Keys, check_inclusion
 from aioq.verification.contents import UNKNOWN_KIND, Contents, contents_of
@@ -37,11 +38,13 @@ def verify(target: Contents | str, keys: Keys | None, registry: Source | None = 
         served, proof, withdrawal_proof = _fetch_evidence(registry, verdict.cert_id)
         keys = registry.keys() if keys is None else keys
         if not (saved or served or proof):
-            raise NotFound(f"{registry.base_url} has no record {verdict.cert_id}.")
+            raise NotFound(Phrase("%(registry)s has no record %(id)s.", registry=registry.base_url, id=verdict.cert_id))
     elif saved and keys is not None:
         served, proof, withdrawal_proof = None, saved.inclusion, None
         if saved.hidden and proof is None:
-            raise Invalid("This record was hidden, so there is no signature to check. Give --server to check the log.")
+            raise Invalid(
+                Phrase("This record was hidden, so there is no signature to check. Give --server to check the log.")
+            )
     else:
         raise Invalid(_NO_KEYS if saved else "An id needs --server URL, the registry that holds the record.")
     given = saved or served
@@ -69,16 +72,16 @@ def verify(target: Contents | str, keys: Keys | None, registry: Source | None = 
             if earlier and latest:
                 _check_history(verdict, registry, earlier, latest)
     else:
-        verdict.skipped("log", "The file has no inclusion proof. Check the record's bundle, or give --server.")
+        verdict.skipped("log", Phrase("The file has no inclusion proof. Check the record's bundle, or give --server."))
 
     # 5. It was not withdrawn, or else its withdrawal is the one that was logged.
     if served:
         _check_withdrawal(verdict, served, withdrawal_proof, keys)
     elif not registry and given.withdrawal is None:
-        verdict.skipped("withdrawal", "Offline, a withdrawal cannot be seen. Give --server to ask.")
+        verdict.skipped("withdrawal", Phrase("Offline, a withdrawal cannot be seen. Give --server to ask."))
     elif not registry:
         verdict.status = "withdrawn"
-        verdict.skipped("withdrawal", "The file says that it was withdrawn. Give --server to confirm that.")
+        verdict.skipped("withdrawal", Phrase("The file says that it was withdrawn. Give --server to confirm that."))
 
     # 6. A report's bands and margin follow from its reference, and a study's bounds from its figures.
     if verdict.signed and records.document_type(verdict.signed) == records.REPORT:
@@ -86,7 +89,7 @@ def verify(target: Contents | str, keys: Keys | None, registry: Source | None = 
     if verdict.signed and records.document_type(verdict.signed) == records.STUDY:
         with verdict.checking("figures"):
             check_study(verdict.signed)
-            verdict.passed("figures", "Its bounds and verdicts follow from its scores and standard errors.")
+            verdict.passed("figures", Phrase("Its bounds and verdicts follow from its scores and standard errors."))
     return verdict
 
 
@@ -128,17 +131,17 @@ def _fetch_evidence(registry: Source, cert_id: str) -> tuple[Contents | None, An
 
 def _check_signature(verdict: Verdict, given: Contents, keys: Keys) -> None:
     if given.hidden:
-        verdict.skipped("signature", "The record is hidden: only its hash is published.")
+        verdict.skipped("signature", Phrase("The record is hidden: only its hash is published."))
         return
     with verdict.checking("signature"):
         if fault := records.signature_fault(given.record, keys):
             raise Invalid(fault)
         signed = records.signed_fields(given.record)
         verdict.status, verdict.signed = checks.status_of(signed, datetime.now(UTC)), signed
-        verdict.passed("signature", f"Signed with the trusted key {given.record['signatureKeyId']}.")
+        verdict.passed("signature", Phrase("Signed with the trusted key %(key)s.", key=given.record["signatureKeyId"]))
         _check_date(verdict, signed)
         if extra := sorted(given.record.keys() - signed.keys() - set(records.SIGNATURE_KEYS)):
-            verdict.skipped("other fields", f"Not signed, so ignored: {', '.join(extra)}.")
+            verdict.skipped("other fields", Phrase("Not signed, so ignored: %(fields)s.", fields=extra))
 
 
 def _check_date(verdict: Verdict, signed: Document) -> None:
@@ -146,7 +149,11 @@ def _check_date(verdict: Verdict, signed: Document) -> None:
     with suppress(ValueError):
         if moment(signed.get("issuedAt")) > datetime.now(UTC) + CLOCK_SKEW:
             verdict.skipped(
-                "date", f"It is dated in the future, {signed['issuedAt']}. Its issuer's clock or yours is wrong."
+                "date",
+                Phrase(
+                    "It is dated in the future, %(time)s. Its issuer's clock or yours is wrong.",
+                    time=signed["issuedAt"],
+                ),
             )
 
 
@@ -154,27 +161,40 @@ def _check_copies(verdict: Verdict, saved: Contents) -> None:
     with verdict.checking("copies"):
         compared = [] if saved.hidden else list(compared_copies(saved))
         if altered := dict.fromkeys(name for name, agrees in compared if not agrees):
-            raise Invalid(f"The file was altered. These disagree with the signed record in it: {', '.join(altered)}.")
+            raise Invalid(
+                Phrase(
+                    "The file was altered. These disagree with the signed record in it: %(fields)s.",
+                    fields=list(altered),
+                )
+            )
         if compared:
-            verdict.passed("copies", "What the file repeats of the signed fields agrees with them.")
+            verdict.passed("copies", Phrase("What the file repeats of the signed fields agrees with them."))
 
 
 def _check_served(verdict: Verdict, registry: Source, given: Contents | None, served: Contents | None) -> None:
     with verdict.checking("registry"):
         if served is None:
-            raise Invalid(f"{registry.base_url} does not serve this record.")
+            raise Invalid(Phrase("%(registry)s does not serve this record.", registry=registry.base_url))
         if served.cert_id != verdict.cert_id or (given and served.sha256() != given.sha256()):
-            raise Invalid(f"{registry.base_url} serves a different record under this id.")
+            raise Invalid(Phrase("%(registry)s serves a different record under this id.", registry=registry.base_url))
         if served is not given:
-            verdict.passed("registry", f"{registry.base_url} has the same record.")
+            verdict.passed("registry", Phrase("%(registry)s has the same record.", registry=registry.base_url))
 
 
 def _check_logged(verdict: Verdict, name: str, given: Contents, proof: Any, keys: Keys) -> Checkpoint | None:
     with verdict.checking(name):
         if proof is None:
-            raise Invalid("The registry's log does not have it.")
+            raise Invalid(Phrase("The registry's log does not have it."))
         checkpoint = check_inclusion(proof, "record", given.cert_id, given.sha256(), keys)
-        verdict.passed(name, f"Leaf {int(proof['index'])} in a signed log of {checkpoint.size}: {checkpoint.origin}")
+        verdict.passed(
+            name,
+            Phrase(
+                "Leaf %(index)s in a signed log of %(size)s: %(origin)s",
+                index=int(proof["index"]),
+                size=checkpoint.size,
+                origin=checkpoint.origin,
+            ),
+        )
         return checkpoint
     return None
 
@@ -182,29 +202,38 @@ def _check_logged(verdict: Verdict, name: str, given: Contents, proof: Any, keys
 def _check_history(verdict: Verdict, registry: Source, saved: Checkpoint, latest: Checkpoint) -> None:
     with verdict.checking("history"):
         if saved.origin != latest.origin or not registry.proves_extension(saved, latest):
-            raise Invalid("The registry's log does not extend the bundle's checkpoint: its history was rewritten.")
-        verdict.passed("history", "The registry's log extends the bundle's checkpoint.")
+            raise Invalid(
+                Phrase("The registry's log does not extend the bundle's checkpoint: its history was rewritten.")
+            )
+        verdict.passed("history", Phrase("The registry's log extends the bundle's checkpoint."))
 
 
 def _check_withdrawal(verdict: Verdict, served: Contents, proof: Any, keys: Keys) -> None:
     with verdict.checking("withdrawal"):
         if served.withdrawal is None and proof is None:
-            verdict.passed("withdrawal", "The registry reports none.")
+            verdict.passed("withdrawal", Phrase("The registry reports none."))
             return
         if proof is None:
-            raise Invalid("It is served as withdrawn, but no withdrawal was logged.")
+            raise Invalid(Phrase("It is served as withdrawn, but no withdrawal was logged."))
         if served.withdrawal is None:
-            raise Invalid("A withdrawal was logged, but it is served without one.")
+            raise Invalid(Phrase("A withdrawal was logged, but it is served without one."))
         withdrawal, verdict.status = served.withdrawal, "withdrawn"
         check_inclusion(proof, "withdrawal", served.cert_id, jcs_sha256(withdrawal), keys)
-        verdict.passed("withdrawal", f"Logged as withdrawn at {withdrawal['withdrawnAt']}: {withdrawal['reason']}")
+        verdict.passed(
+            "withdrawal",
+            Phrase(
+                "Logged as withdrawn at %(time)s: %(reason)s",
+                time=withdrawal["withdrawnAt"],
+                reason=withdrawal["reason"],
+            ),
+        )
 
 
 def _check_band(verdict: Verdict, report: Document, registry: Source | None) -> None:
     if registry is None:
-        verdict.skipped("band", "Recomputing it needs the registry's reference file. Give --server.")
+        verdict.skipped("band", Phrase("Recomputing it needs the registry's reference file. Give --server."))
         return
     with verdict.checking("band"):
         used = checks.check_band(report, partial(checks.load_reference, registry.reference))
-        follows = f"Bands and margin follow from reference revision {used}."
-        verdict.passed("band", follows if used else "It names no reference revision, and claims no band.")
+        follows = Phrase("Bands and margin follow from reference revision %(sha256)s.", sha256=used)
+        verdict.passed("band", follows if used else Phrase("It names no reference revision, and claims no band."))

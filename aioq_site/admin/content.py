@@ -4,18 +4,33 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.contrib.admin.widgets import AdminTextareaWidget
 from django.urls import reverse
 from django.utils.html import format_html
+from django.utils.translation import get_language_info
 
 from aioq.errors import Invalid
 from aioq_common.admin.single_row import SingleRowAdmin
 from aioq_common.forms import MultilineField
+from aioq_common.languages.catalogs import translated_languages
 from aioq_site.content.logo import MAX_LOGO_BYTES, logo_type
 from aioq_site.content.texts import TEXTS, default_text
-from aioq_site.models import SiteContent
+from aioq_site.models import MAX_TEXT, SiteContent
+
+TRANSLATIONS = {f"{name}_{code}": (name, code) for code in translated_languages() for name in TEXTS}
 
 
-class SiteContentForm(forms.ModelForm):
+def _translation_field(name: str, code: str) -> MultilineField:
+    label = f"{name.capitalize()} text in {get_language_info(code)['name']}"
+    return MultilineField(label=label, max_length=MAX_TEXT, required=False, widget=AdminTextareaWidget({"lang": code}))
+
+
+TranslationFields: Any = type(
+    "TranslationFields", (forms.ModelForm,), {key: _translation_field(*each) for key, each in TRANSLATIONS.items()}
+)
+
+
+class SiteContentForm(TranslationFields):
     new_logo = forms.FileField(
         required=False,
         help_text=f"PNG, JPEG, WebP or SVG, of at most {MAX_LOGO_BYTES // 1024} KB. Visitors see it within a minute.",
@@ -28,6 +43,7 @@ class SiteContentForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial.update({name: self.initial.get(name) or default_text(name) for name in TEXTS})
+        self.initial.update(self.instance.translations)
 
     def clean_new_logo(self) -> Any:
         if upload := self.cleaned_data["new_logo"]:
@@ -47,6 +63,7 @@ class SiteContentForm(forms.ModelForm):
         for name in TEXTS:
             if self.cleaned_data.get(name) == default_text(name):
                 self.cleaned_data[name] = ""
+        self.instance.translations = {key: text for key in TRANSLATIONS if (text := self.cleaned_data.get(key))}
 
 
 @admin.register(SiteContent)
@@ -63,6 +80,14 @@ class SiteContentAdmin(SingleRowAdmin):
                 "description": "In Markdown, without HTML or pictures. Empty a text to bring back its default. "
                 "The default privacy text says what aioq stores: add who you are, and how long you keep logs "
                 "and backups.",
+            },
+        ),
+        (
+            "Translations",
+            {
+                "fields": tuple(TRANSLATIONS),
+                "description": "Where one is empty, its readers get your text above, or the translated default if "
+                "you have not changed it. When you change a text, change its translations too.",
             },
         ),
     )

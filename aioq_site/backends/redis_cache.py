@@ -12,6 +12,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from aioq.errors import Unavailable
+from aioq.phrases import Phrase
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +27,7 @@ class _Redis(redis.Redis):
             return super().execute_command(*args, **options)
         except redis.RedisError as error:
             logger.error("Redis failed: %s", type(error).__name__)
-            raise Unavailable("The registry cannot count requests just now. Try again shortly.") from error
+            raise Unavailable(Phrase("The registry cannot count requests just now. Try again shortly.")) from error
 
 
 class _Client(django_redis.RedisCacheClient):

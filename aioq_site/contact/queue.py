@@ -37,13 +37,15 @@ def announce() -> int:
     The mail has neither a sender's words nor their address, since erasure cannot reach a mailbox.
     """
     staff = ModelBackend().with_perm("aioq_site.change_message").filter(is_staff=True)
-    if not (recipients := list(staff.values_list("email", flat=True))):
+    if not (recipients := dict(staff.values_list("email", "language"))):
         return 0
     with transaction.atomic():
         new = dict(waiting().filter(announced=False).select_for_update().values_list("pk", "cert_id")[:500])
         Message.objects.filter(pk__in=new).update(announced=True)
     records = sorted(set(new.values()) - {""})
-    if new and not send_notice("new_messages", recipients, count=len(new), records=records):
+    # It is one mail to all, so it is in English unless they share another language.
+    language = languages.pop() if len(languages := set(recipients.values())) == 1 else ""
+    if new and not send_notice("new_messages", list(recipients), language, count=len(new), records=records):
         Message.objects.filter(pk__in=new).update(announced=False)
         return 0
     return len(new)

@@ -3,10 +3,13 @@
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_http_methods, require_safe
 
 from aioq.errors import NotFound, RateLimited, Unavailable
 from aioq_common.forms import MultilineField
+from aioq_common.languages.catalogs import translated
 from aioq_site.contact.queue import receive
 from aioq_site.http.rate_limits import spend
 from aioq_site.models import MAX_MESSAGE
@@ -17,17 +20,17 @@ RATE = "10/h"
 
 class ContactForm(forms.Form):
     record = forms.CharField(
-        label="Record id (optional)",
+        label=gettext_lazy("Record id (optional)"),
         max_length=300,
         required=False,
-        help_text="If this is about a record: its id, or the address of its page.",
+        help_text=gettext_lazy("If this is about a record: its id, or the address of its page."),
     )
-    text = MultilineField(label="Message", max_length=MAX_MESSAGE, widget=forms.Textarea({"rows": 8}))
+    text = MultilineField(label=gettext_lazy("Message"), max_length=MAX_MESSAGE, widget=forms.Textarea({"rows": 8}))
     email = forms.EmailField(
-        label="Your e-mail address (optional)",
+        label=gettext_lazy("Your e-mail address (optional)"),
         max_length=254,
         required=False,
-        help_text="Only for a reply. It is never published.",
+        help_text=gettext_lazy("Only for a reply. It is never published."),
         widget=forms.EmailInput({"autocomplete": "email"}),
     )
 
@@ -36,7 +39,9 @@ class ContactForm(forms.Form):
         try:
             return self.cleaned_data["record"] and find_record(given).cert_id
         except NotFound:
-            raise forms.ValidationError("The registry has no record with that id. Correct it, or clear it.") from None
+            raise forms.ValidationError(
+                _("The registry has no record with that id. Correct it, or clear it.")
+            ) from None
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -49,7 +54,7 @@ def contact(request: HttpRequest) -> HttpResponse:
             spend(request, "contact", RATE)
         except (RateLimited, Unavailable) as error:
             # The usual error page would lose what was typed.
-            form.add_error(None, f"Your message was not sent. {error.message}")
+            form.add_error(None, _("Your message was not sent. %(reason)s") % {"reason": translated(error.message)})
             status, headers = 429 if isinstance(error, RateLimited) else 503, {"Retry-After": error.retry_after}
         else:
             receive(form.cleaned_data["text"], form.cleaned_data["email"].lower(), form.cleaned_data["record"])

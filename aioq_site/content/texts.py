@@ -3,9 +3,12 @@
 from functools import lru_cache
 
 from django.template.loader import render_to_string
+from django.utils.html import format_html
 from django.utils.safestring import SafeString
+from django.utils.translation import get_language
 from markdown_it import MarkdownIt
 
+from aioq_common.languages.filters import likely_language
 from aioq_site.models import SiteContent
 
 TEXTS = ("home", "about", "terms", "privacy")
@@ -22,7 +25,14 @@ def default_text(name: str) -> str:
 
 
 def text_html(name: str) -> SafeString:
-    return _html(stored(name) or default_text(name))
+    """Staff's own words, even in another language, come before a translated default."""
+    reader = get_language()
+    own, translations = SiteContent.objects.filter(pk=1).values_list(name, "translations").first() or ("", {})
+    translation = translations.get(f"{name}_{reader}")
+    if translation or not own:
+        return _html(translation or default_text(name))
+    language = likely_language(own)
+    return _html(own) if language == reader else format_html('<div lang="{}">{}</div>', language, _html(own))
 
 
 @lru_cache(maxsize=16)

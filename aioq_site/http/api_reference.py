@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.html import format_html, format_html_join
@@ -12,6 +13,7 @@ from django.utils.safestring import SafeString
 from django.views.decorators.http import require_safe
 
 from aioq.formats.canonical import Document
+from aioq_common.languages.catalogs import in_language
 from aioq_site.http.openapi import description, inlined, operations
 
 _FIRST_TAGS = ("measuring", "registry", "packs")
@@ -26,7 +28,10 @@ _BOUNDS = {
 
 @require_safe
 def api_reference(request: HttpRequest) -> HttpResponse:
-    return render(request, "api.html", _reference())
+    # The description is kept for the API too, so it must not be made in a reader's language.
+    with in_language(settings.LANGUAGE_CODE):
+        reference = _reference()
+    return render(request, "api.html", reference)
 
 
 @cache

@@ -13,8 +13,10 @@ from django.views import defaults
 from rest_framework.exceptions import APIException
 
 from aioq import errors
+from aioq_common.languages.catalogs import in_language
 from aioq_site.configuration import logs
 from aioq_site.http import cors
+from aioq_site.http.language import page_language
 from aioq_site.operations import disk
 
 logger = logging.getLogger(__name__)
@@ -97,7 +99,8 @@ def early_refusal(request: HttpRequest, error: errors.AioqError) -> HttpResponse
         if is_data(request):
             cors.allow_any_origin(request, response)
         return response
-    response = _refusal_page(error)
+    with in_language(page_language(request)):
+        response = _refusal_page(error)
     response["Content-Security-Policy"] = build_policy()
     return response
 
@@ -132,8 +135,8 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def server_error(request: HttpRequest) -> HttpResponse:
     # A service can also fail in a middleware, such as the one that saves the session.
-    if response := come_back_later(request, sys.exception()):
-        return response
     if is_data(request):
-        return _json({"error": "server_error", "message": "The registry failed to answer."}, 500)
-    return defaults.server_error(request)
+        failure = {"error": "server_error", "message": "The registry failed to answer."}
+        return come_back_later(request, sys.exception()) or _json(failure, 500)
+    with in_language(page_language(request)):
+        return come_back_later(request, sys.exception()) or defaults.server_error(request)

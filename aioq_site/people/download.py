@@ -49,6 +49,7 @@ def _account(user: User) -> dict[str, Any]:
         "downloaded_at": timezone.now(),
         "number": user.pk,
         "email": user.email,
+        "language": user.language,
         "joined_at": user.date_joined,
         "last_signed_in_at": user.last_login,
         "roles": [group.name for group in user.groups.all()],

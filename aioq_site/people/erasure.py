@@ -14,6 +14,7 @@ from django.core.validators import validate_email
 from django.db import connection, transaction
 from django.db.models import Model, Q
 from django.utils.html import escape
+from django.utils.translation import gettext
 
 from aioq.errors import Invalid
 from aioq_common import events
@@ -81,7 +82,7 @@ def _locked_account(address: str) -> User | None:
     users = list(User.objects.filter(Q(email=address) | Q(is_superuser=True)).select_for_update().order_by("pk"))
     user = next((user for user in users if user.email == address), None)
     if [each for each in users if each.is_superuser and each.is_active and each.is_staff] == [user]:
-        raise Invalid("This is the only superuser, so nothing was erased. Make another one first.")
+        raise Invalid(gettext("This is the only superuser, so nothing was erased. Make another one first."))
     return user
 
 

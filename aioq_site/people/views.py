@@ -5,6 +5,8 @@ from django.contrib import auth, messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods, require_safe
 
@@ -35,7 +37,7 @@ def download(request: HttpRequest) -> StreamingHttpResponse:
 
 @require_http_methods(["GET", "POST"])
 @never_cache
-@form_login_required("own-data", "If you clicked twice, the first click closed your account.")
+@form_login_required("own-data", gettext_lazy("If you clicked twice, the first click closed your account."))
 @reauthentication_required
 def close(request: HttpRequest) -> HttpResponse:
     address, error = request.user.get_username(), ""
@@ -43,12 +45,12 @@ def close(request: HttpRequest) -> HttpResponse:
         try:
             # It also stops a page that was opened under another account.
             if request.POST.get("email", "").strip().lower() != address:
-                raise Invalid("That is not this account’s address, so nothing was erased.")
+                raise Invalid(_("That is not this account’s address, so nothing was erased."))
             erase_person(address, "its owner")
         except Invalid as refusal:
             error = refusal.message
         else:
             auth.logout(request)
-            messages.success(request, "Your account is closed, and your address is erased.")
+            messages.success(request, _("Your account is closed, and your address is erased."))
             return redirect("account_login")
     return render(request, "me/close.html", {"error": error})

@@ -7,6 +7,7 @@ from django.conf import settings
 from rest_framework.serializers import Field, ListField, Serializer
 
 from aioq.formats.canonical import Document
+from aioq.phrases import Phrase
 from aioq.scoring.bands import REFERENCE_PATH
 from aioq.scoring.points import PROVISION_MINIMUM, REPORTED_THRESHOLD
 from aioq.scoring.vocabulary import ANSWER_FORMATS
@@ -30,13 +31,19 @@ AUTHENTICATION = (
     "token or an agent key gets 401, and an unverified address 403."
 )
 _LIMIT_WORDS = {"max_length": "up to {} characters", "min_value": "at least {}", "max_value": "at most {}"}
-_UNITS = {"s": "second", "m": "minute", "h": "hour", "d": "day"}
+_PERIODS = {
+    "s": (Phrase("second"), Phrase("%(count)s seconds")),
+    "m": (Phrase("minute"), Phrase("%(count)s minutes")),
+    "h": (Phrase("hour"), Phrase("%(count)s hours")),
+    "d": (Phrase("day"), Phrase("%(count)s days")),
+}
 
 
 def rate_limit() -> str:
     count, periods, unit = re.split(r"/(\d*)", settings.AIOQ_RATE_LIMIT)
-    period = _UNITS[unit] if periods in ("", "1") else f"{periods} {_UNITS[unit]}s"
-    return f"{count} requests per {period} per client"
+    one, several = _PERIODS[unit]
+    period = one if periods in ("", "1") else Phrase(several, count=periods)
+    return Phrase("%(count)s requests per %(period)s per client", count=count, period=period)
 
 
 def links() -> Document:

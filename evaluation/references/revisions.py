@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext
 from pydantic import Field, model_validator
 
 from aioq.errors import Invalid, NotFound
@@ -99,8 +100,8 @@ def current_entries() -> dict[str, Document]:
 
 
 def ranges(entry: Document) -> str:
-    line = "Gate A {0[min]:g} to {0[max]:g}, Gate B {1[min]:g} to {1[max]:g}"
-    return line.format(*(entry["gates"][gate]["unadapted"] for gate in GATES))
+    ends = [f"{entry['gates'][gate]['unadapted'][end]:g}" for gate in GATES for end in ("min", "max")]
+    return gettext("Gate A {0} to {1}, Gate B {2} to {3}").format(*ends)
 
 
 def panel_of(entry: Document) -> dict[str, list[str]]:

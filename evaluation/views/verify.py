@@ -6,17 +6,20 @@ from typing import Any
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext_lazy
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from aioq.errors import Invalid, NotFound, TooLarge, Unavailable
 from aioq.formats.jsonfile import parse_json
 from aioq.formats.signatures import PublicKey, read_key_document
+from aioq.phrases import Phrase
 from aioq.terminal import printable
 from aioq.verification import verifier
 from aioq.verification.contents import Contents, contents_of
 from aioq.verification.source import Source
 from aioq.verification.verdict import Verdict
+from aioq_common.languages.catalogs import translated
 from evaluation.references.revisions import reference_body
 from registry import documents
 from registry.log import proofs
@@ -26,6 +29,18 @@ from registry.views.rows import row_of
 
 MAX_COPY = 1024 * 1024
 _STATUSES = {Invalid: 400, NotFound: 404, TooLarge: 413, Unavailable: 503}
+CHECK_TITLES = {
+    "signature": gettext_lazy("Signature"),
+    "date": gettext_lazy("Date"),
+    "copies": gettext_lazy("Copies"),
+    "registry": gettext_lazy("Registry"),
+    "log": gettext_lazy("Log"),
+    "bundle": gettext_lazy("Bundle"),
+    "history": gettext_lazy("History"),
+    "withdrawal": gettext_lazy("Withdrawal"),
+    "band": gettext_lazy("Band"),
+    "figures": gettext_lazy("Figures"),
+}
 
 
 class ThisRegistry(Source):
@@ -57,7 +72,7 @@ def verify(request: HttpRequest) -> HttpResponse:
         if request.method == "POST":
             # Before the form is parsed, which would spool an upload of any size to disk.
             if int(request.META.get("CONTENT_LENGTH") or 0) > MAX_COPY:
-                raise TooLarge("That is over 1 MiB, which is far more than a record or a bundle takes.")
+                raise TooLarge(Phrase("That is over 1 MiB, which is far more than a record or a bundle takes."))
             context["pasted"] = request.POST.get("record", "").strip()
             context |= _finding(_posted(request, context["pasted"]))
         elif context["given"]:
@@ -70,12 +85,12 @@ def verify(request: HttpRequest) -> HttpResponse:
 def _posted(request: HttpRequest, text: str) -> Contents | str:
     upload = request.FILES.get("file")
     if upload and text:
-        raise Invalid("You gave both a file and pasted text. Check one at a time.")
+        raise Invalid(Phrase("You gave both a file and pasted text. Check one at a time."))
     if upload:
-        return contents_of(parse_json(upload.read(), "The file"))
+        return contents_of(parse_json(upload.read(), Phrase("The file")))
     if not text:
-        raise Invalid("Choose a file, or paste a record.")
-    return look_up(text).cert_id if id_in(text) else contents_of(parse_json(text.encode(), "The text"))
+        raise Invalid(Phrase("Choose a file, or paste a record."))
+    return look_up(text).cert_id if id_in(text) else contents_of(parse_json(text.encode(), Phrase("The text")))
 
 
 def _finding(target: Contents | str) -> dict[str, Any]:
@@ -83,9 +98,9 @@ def _finding(target: Contents | str) -> dict[str, Any]:
     with suppress(NotFound):
         record = documents.find_record(target if isinstance(target, str) else target.cert_id)
     verdict = _verdict(target, record)
-    checks = [check._replace(detail=printable(check.detail[:300])) for check in verdict.checks]
+    checks = [check._replace(detail=printable(translated(check.detail)[:300])) for check in verdict.checks]
     return {
-        "checks": checks,
+        "checks": [(CHECK_TITLES.get(check.name, check.name), check) for check in checks],
         "failure": next((check for check in checks if check.outcome == "fails"), None),
         "record": record,
         "row": (row := record and row_of(record)),

@@ -1,8 +1,10 @@
 from django import template
 from django.utils.safestring import SafeString
+from django.utils.translation import gettext
 from markdown_it import MarkdownIt
 
 from aioq.scoring.vocabulary import NAMES
+from aioq_common.languages.filters import best_version, with_language
 from itembank.models import in_english
 
 register = template.Library()
@@ -14,9 +16,10 @@ _MARKDOWN = MarkdownIt("zero").enable(["backticks", "emphasis"])
 
 @register.filter
 def inline_markdown(text: object) -> SafeString:
-    return SafeString(_MARKDOWN.renderInline(str(text)))
+    language, words = best_version(str(text))
+    return with_language(language, SafeString(_MARKDOWN.renderInline(words)))
 
 
 @register.filter
 def code_names(codes: list[str]) -> str:
-    return ", ".join(NAMES.get(code, code) for code in codes)
+    return ", ".join(gettext(NAMES.get(code, code)) for code in codes)

@@ -16,6 +16,7 @@ from django.core.cache import cache
 from django.core.validators import MaxLengthValidator
 from django.http import HttpRequest
 from django.shortcuts import render
+from django.utils.translation import gettext
 
 from aioq.formats.canonical import sha256_hex
 from operators.models import User
@@ -53,7 +54,7 @@ class AccountAdapter(DefaultAccountAdapter):
             if not refused:
                 response["Retry-After"] = RETRY_SECONDS
             raise ImmediateHttpResponse(response) from error
-        messages.info(self.request, f"We sent a message to {email}.")
+        messages.info(self.request, gettext("We sent a message to %(email)s.") % {"email": email})
 
     def send_notice(self, name: str, email: str, **context: Any) -> None:
         """Tells an address of a change to its account. The change stands even if the message cannot go."""
@@ -61,7 +62,10 @@ class AccountAdapter(DefaultAccountAdapter):
             super().send_mail(f"account/email/{name}", email, context)
         except MAIL_ERRORS as error:
             _log(error)
-            messages.warning(self.request, f"The change is made, but a notice of it could not be sent to {email}.")
+            messages.warning(
+                self.request,
+                gettext("The change is made, but a notice of it could not be sent to %(email)s.") % {"email": email},
+            )
 
     def send_confirmation_mail(self, request: HttpRequest, emailconfirmation: Any, signup: bool) -> None:
         address = emailconfirmation.email_address
@@ -76,8 +80,11 @@ class AccountAdapter(DefaultAccountAdapter):
         """Replaces allauth's cooldown, which skips a message in silence and also counts one that failed."""
         key = f"mail-cooldown:{user_id}:{sha256_hex(email.encode())}"
         if (wait := math.ceil(cache.get(key, 0) - time.time())) > 0:
-            went = f"No new message was sent, because one went to {email} in the last three minutes."
-            messages.warning(self.request, f"{went} You can ask for another in {wait} s.")
+            went = gettext(
+                "No new message was sent, because one went to %(email)s in the last three minutes. "
+                "You can ask for another in %(wait)s s."
+            )
+            messages.warning(self.request, went % {"email": email, "wait": wait})
         else:
             send()
             cache.set(key, time.time() + COOLDOWN_SECONDS, COOLDOWN_SECONDS)

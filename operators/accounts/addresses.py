@@ -5,6 +5,7 @@ An address that is not confirmed has no power over any account, and holds no pla
 
 from allauth.account.models import EmailAddress
 from django.db import IntegrityError, transaction
+from django.utils.translation import gettext
 
 from aioq.errors import Invalid, NotFound
 from operators.models import User
@@ -53,7 +54,7 @@ def move_account(user: User, email: str) -> None:
     try:
         User.objects.filter(pk=user.pk).update(email=email)
     except IntegrityError as error:
-        raise Invalid("Another account already has this address.") from error
+        raise Invalid(gettext("Another account already has this address.")) from error
     EmailAddress.objects.filter(user=user).exclude(email=email).delete()
     EmailAddress.objects.update_or_create(user=user, email=email, defaults={"verified": True, "primary": True})
     user.email = email

@@ -9,6 +9,8 @@ from allauth.account.models import EmailAddress
 from django import forms
 from django.contrib.auth.hashers import make_password
 from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from operators.accounts import addresses
 from operators.credentials import revoke_all_credentials
@@ -23,7 +25,7 @@ class SignupForm(allauth.SignupForm):
 
 
 class ChoosePasswordForm(forms.Form):
-    password = SetPasswordField(label="Password")
+    password = SetPasswordField(label=gettext_lazy("Password"))
 
     def __init__(self, user: User, data: Any = None) -> None:
         super().__init__(data)
@@ -35,7 +37,7 @@ class AddEmailForm(allauth.AddEmailForm):
         # Unlike allauth, this takes the address that is already waiting: a second click is no mistake.
         email = get_adapter().clean_email(self.cleaned_data["email"])
         if email == self.user.email:
-            raise forms.ValidationError("This is already your address.")
+            raise forms.ValidationError(_("This is already your address."))
         return email
 
     def save(self, request: HttpRequest) -> EmailAddress:
@@ -50,7 +52,9 @@ class ChangePasswordForm(allauth.ChangePasswordForm):
             return super().clean_oldpassword()
         except forms.ValidationError as error:
             if self.user.check_password(self.data.get("password1", "")):
-                raise forms.ValidationError("Your password is already changed to the new one that you gave.") from error
+                raise forms.ValidationError(
+                    _("Your password is already changed to the new one that you gave.")
+                ) from error
             raise
 
 
@@ -63,9 +67,9 @@ class ResetPasswordForm(allauth.ResetPasswordForm):
 
 class ResetPasswordKeyForm(allauth.ResetPasswordKeyForm):
     revoke = forms.BooleanField(
-        label="Also revoke my tokens and keys",
+        label=gettext_lazy("Also revoke my tokens and keys"),
         required=False,
-        help_text="Tick this if somebody else may have had your password. Otherwise they go on working.",
+        help_text=gettext_lazy("Tick this if somebody else may have had your password. Otherwise they go on working."),
     )
 
     def save(self) -> None:

@@ -2,6 +2,7 @@
 
 from allauth.account.views import reauthenticate
 from django.urls import include, path, re_path
+from django.utils.translation import gettext_lazy
 
 from operators.accounts import views
 from operators.decorators import form_login_required
@@ -9,7 +10,8 @@ from operators.decorators import form_login_required
 _for_email = form_login_required("account_email")
 # A change of password ends the session that a second click still carries.
 _for_password = form_login_required(
-    "account_change_password", "If you clicked twice, the first click changed your password: sign in with the new one."
+    "account_change_password",
+    gettext_lazy("If you clicked twice, the first click changed your password: sign in with the new one."),
 )
 
 urlpatterns = [

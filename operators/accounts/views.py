@@ -13,6 +13,7 @@ from django.contrib.auth.hashers import make_password
 from django.core import signing
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 from django.views import csrf
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
@@ -34,7 +35,7 @@ def confirm_email(request: HttpRequest, key: str) -> HttpResponse:
     if not address:
         return render(request, CONFIRM_TEMPLATE)
     if address.verified:
-        messages.info(request, f"{address.email} is already confirmed.")
+        messages.info(request, _("%(email)s is already confirmed.") % {"email": address.email})
         return redirect("account_login")
     confirm = _confirm_sign_up if address.email == address.user.email else _confirm_change
     try:
@@ -65,7 +66,7 @@ def _confirm_sign_up(request: HttpRequest, address: EmailAddress) -> HttpRespons
         if not form.is_valid():
             return render(request, CONFIRM_TEMPLATE, {"address": address, "form": form})
         user = addresses.finish_sign_up(address, make_password(form.cleaned_data["password"]))
-    messages.success(request, f"{user.email} is confirmed.")
+    messages.success(request, _("%(email)s is confirmed.") % {"email": user.email})
     return perform_login(request, user, redirect_url=login.redirect_url if login else None)
 
 
@@ -82,7 +83,7 @@ def _confirm_change(request: HttpRequest, address: EmailAddress) -> HttpResponse
     if request.method != "POST":
         return render(request, CONFIRM_TEMPLATE, {"address": address})
     addresses.finish_change(address)
-    messages.success(request, f"Your address is now {address.email}.")
+    messages.success(request, _("Your address is now %(email)s.") % {"email": address.email})
     get_adapter(request).send_notice("email_changed", address.user.email, new_email=address.email)
     return redirect("account_email")
 
@@ -91,7 +92,7 @@ class EmailView(views.EmailView):
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         waiting = EmailAddress.objects.get_new(request.user)
         if "action_add" not in request.POST and not (waiting and waiting.email == request.POST.get("email")):
-            messages.info(request, "That change of address is no longer waiting, so nothing was done.")
+            messages.info(request, _("That change of address is no longer waiting, so nothing was done."))
             return redirect("account_email")
         return super().post(request, *args, **kwargs)
 
@@ -107,7 +108,7 @@ class PasswordResetFromKeyView(views.PasswordResetFromKeyView):
     def form_valid(self, form: Any) -> HttpResponse:
         response = super().form_valid(form)
         if form.cleaned_data["revoke"]:
-            messages.success(self.request, "Your tokens and keys are revoked.")
+            messages.success(self.request, _("Your tokens and keys are revoked."))
         # allauth would send its own notice inside the transaction, where a mail server's failure undoes the reset.
         get_adapter(self.request).send_notice("password_changed", form.user.email)
         return response
@@ -117,7 +118,7 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
     """Signing in replaces the CSRF token, so a second click on a form that signs in comes with the old one."""
     page = request.resolver_match and request.resolver_match.url_name
     if page in ("account_login", "account_signup", "account_confirm_email") and request.user.is_authenticated:
-        messages.info(request, f"You are already signed in as {request.user}.")
+        messages.info(request, _("You are already signed in as %(email)s.") % {"email": request.user})
         return redirect(passthrough_next_redirect_url(request, request.path, "next"))
     if request.resolver_match and request.resolver_match.app_name == "admin":
         return not_sent(request, "This form was not opened in your present session.")

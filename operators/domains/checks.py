@@ -37,7 +37,9 @@ def check_domain(domain: Domain) -> Outcome:
         if stored.proven and not was_found:
             choose_if_none(stored)
     if was_proven and not stored.vouched and (not stored.proven or (stored.missing_since and not was_missing)):
-        send_notice("domain_proof", [stored.user.email], domain=stored, lapses_at=lapses_at(stored))
+        send_notice(
+            "domain_proof", [stored.user.email], stored.user.language, domain=stored, lapses_at=lapses_at(stored)
+        )
     return outcome
 
 

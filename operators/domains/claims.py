@@ -1,6 +1,7 @@
 """An account's domains: adding, choosing and removing them, and staff's vouching."""
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from aioq.errors import Invalid, NotFound
 from aioq_common import events
@@ -18,7 +19,7 @@ def lock_account(user_id: int) -> None:
 
 def own_domain(user: User, name: str) -> Domain:
     if not name.isprintable() or (domain := user.domains.filter(name=name).first()) is None:
-        raise NotFound("That domain is not in your account. It may have been removed.")
+        raise NotFound(_("That domain is not in your account. It may have been removed."))
     return domain
 
 
@@ -33,7 +34,7 @@ def add_domain(user: User, text: str) -> Domain:
     name = normal_domain(text)
     lock_account(user.pk)
     if user.domains.exclude(name=name).count() >= MAX_DOMAINS:
-        raise Invalid(f"You already have {MAX_DOMAINS} domains. Remove one first.")
+        raise Invalid(_("You already have %(count)s domains. Remove one first.") % {"count": MAX_DOMAINS})
     return user.domains.get_or_create(name=name)[0]
 
 
@@ -47,7 +48,7 @@ def remove_domain(user: User, name: str) -> None:
 def choose_domain(user: User, name: str) -> None:
     lock_account(user.pk)
     if not (domain := own_domain(user, name)).verified:
-        raise Invalid(f"{name} is not verified, so measurements cannot name it.")
+        raise Invalid(_("%(name)s is not verified, so measurements cannot name it.") % {"name": name})
     user.domains.update(chosen=False)
     user.domains.filter(pk=domain.pk).update(chosen=True)
 

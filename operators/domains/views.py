@@ -4,6 +4,8 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 from django_ratelimit.core import is_ratelimited
@@ -19,17 +21,22 @@ from operators.policy import verified_domain, who_may_measure
 # Each check can hold a thread until DNS times out.
 CHECK_RATE = "30/10m"
 _OUTCOMES = {
-    Outcome.FOUND: "Found the record. {domain.name} is verified.",
-    Outcome.MISSING: "DNS has no TXT record named {domain.record_name}. A new record can take an hour to show.",
-    Outcome.DIFFERENT: "{domain.record_name} has a TXT record, but not with your value. Copy the value below again.",
-    Outcome.NO_ANSWER: "DNS gave no answer for {domain.record_name}. Try again later.",
+    Outcome.FOUND: gettext_lazy("Found the record. %(name)s is verified."),
+    Outcome.MISSING: gettext_lazy(
+        "DNS has no TXT record named %(record_name)s. A new record can take an hour to show."
+    ),
+    Outcome.DIFFERENT: gettext_lazy(
+        "%(record_name)s has a TXT record, but not with your value. Copy the value below again."
+    ),
+    Outcome.NO_ANSWER: gettext_lazy("DNS gave no answer for %(record_name)s. Try again later."),
 }
 
 
 class DomainForm(forms.Form):
     domain = forms.CharField(
+        label=gettext_lazy("Domain"),
         max_length=500,
-        help_text="Such as example.org. You need to be able to edit its DNS records.",
+        help_text=gettext_lazy("Such as example.org. You need to be able to edit its DNS records."),
         widget=forms.TextInput({"spellcheck": "false", "autocapitalize": "none"}),
     )
 
@@ -47,8 +54,11 @@ def domains(request: HttpRequest) -> HttpResponse:
         except Invalid as error:
             form.add_error("domain", str(error))
         else:
-            advice = "It is verified already." if added.verified else "Add its DNS record, and then check it."
-            messages.success(request, f"{added} is in your account. {advice}")
+            if added.verified:
+                words = _("%(name)s is in your account. It is verified already.")
+            else:
+                words = _("%(name)s is in your account. Add its DNS record, and then check it.")
+            messages.success(request, words % {"name": added})
             return redirect("domains")
     context = {
         "form": form,
@@ -69,10 +79,12 @@ def change(request: HttpRequest, action: str) -> HttpResponse:
             _check(request, user, name)
         elif action == "choose":
             claims.choose_domain(user, name)
-            messages.success(request, f"Measurements that you start from now on name {name}.")
+            messages.success(request, _("Measurements that you start from now on name %(name)s.") % {"name": name})
         else:
             claims.remove_domain(user, name)
-            messages.success(request, f"Removed {name}. Records that name it stay as they were signed.")
+            messages.success(
+                request, _("Removed %(name)s. Records that name it stay as they were signed.") % {"name": name}
+            )
     except (Invalid, NotFound) as error:
         messages.error(request, str(error))
     return redirect("domains")
@@ -81,7 +93,7 @@ def change(request: HttpRequest, action: str) -> HttpResponse:
 def _check(request: HttpRequest, user: User, name: str) -> None:
     domain = claims.own_domain(user, name)
     if is_ratelimited(request, group="domain-check", key="user", rate=CHECK_RATE, increment=True):
-        raise Invalid("You have checked many times, so this check was not made. Try again in ten minutes.")
+        raise Invalid(_("You have checked many times, so this check was not made. Try again in ten minutes."))
     outcome = check_domain(domain)
     level = messages.SUCCESS if outcome is Outcome.FOUND else messages.ERROR
-    messages.add_message(request, level, _OUTCOMES[outcome].format(domain=domain))
+    messages.add_message(request, level, _OUTCOMES[outcome] % {"name": domain.name, "record_name": domain.record_name})

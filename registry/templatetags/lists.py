@@ -4,6 +4,7 @@ from typing import Any
 
 from django import template
 from django.template import RequestContext
+from django.utils.translation import gettext
 
 from registry.views import picking, rows
 
@@ -20,5 +21,5 @@ def picking_form(context: RequestContext) -> dict[str, Any]:
 
 
 @register.inclusion_tag("parts/pager.html", takes_context=True)
-def pager(context: RequestContext, page: Any, label: str = "Pages") -> dict[str, Any]:
-    return {"page": page, "label": label, "picks": picking.picked(context.request)}
+def pager(context: RequestContext, page: Any, label: str = "") -> dict[str, Any]:
+    return {"page": page, "label": label or gettext("Pages"), "picks": picking.picked(context.request)}

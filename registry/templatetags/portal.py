@@ -4,6 +4,7 @@ import re
 
 from django import template
 from django.conf import settings
+from django.template.loader import render_to_string
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
@@ -25,6 +26,12 @@ def issuer() -> str:
 @register.simple_tag
 def mail_backend() -> str:
     return settings.EMAIL_BACKEND.split(".")[-2]
+
+
+@register.simple_tag
+def rendered(name: str, **context: object) -> SafeString:
+    """A template as a value, since a translated sentence cannot hold an include."""
+    return SafeString(render_to_string(name, context).strip())
 
 
 @register.filter

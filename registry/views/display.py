@@ -1,12 +1,15 @@
 """Scores, dates and list rows as the pages, the badge and the feed word them."""
 
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
+from functools import lru_cache
+
+from django.utils import dateformat
+from django.utils.translation import get_language, pgettext
 
 from aioq.formats import canonical, records
 from aioq.formats.canonical import Document
 
 KINDS = {records.REPORT: "Score report", records.STUDY: "Study", records.CERTIFICATE: "Legacy certificate"}
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
 def score(value: float) -> str:
@@ -18,8 +21,12 @@ def moment(value: datetime | str) -> datetime:
 
 
 def day(value: datetime | str) -> str:
-    when = moment(value)
-    return f"{when.day} {_MONTHS[when.month - 1]} {when.year}"
+    return _day(moment(value).date(), get_language())
+
+
+@lru_cache(maxsize=4096)
+def _day(when: date, language: str) -> str:
+    return dateformat.format(when, pgettext("date format", "j M Y"))
 
 
 def row(summary: Document) -> Document:

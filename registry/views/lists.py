@@ -22,7 +22,6 @@ from registry.views.rows import row_of
 FILTERS = tuple(Filters().fields)
 # These are folded away unless one of them is in use.
 FURTHER_FILTERS = {"model", "operator", "domain", "from", "to", "trustLevel"}
-STATUSES = {status: status.capitalize() for status in records.STATUSES}
 
 
 @require_safe
@@ -39,7 +38,7 @@ def registry(request: HttpRequest) -> HttpResponse:
         "chosen": chosen,
         "packs": sorted({*listed_packs(), chosen.get("pack", "")[:80]} - {""}),
         "kinds": display.KINDS,
-        "statuses": STATUSES,
+        "statuses": records.STATUSES,
         "further": not FURTHER_FILTERS.isdisjoint(filters),
         "query": f"?{urlencode(filters)}" if filters else "",
         "unknown_id": not picks and cert_id,

@@ -35,11 +35,11 @@ def test_with_no_mail_server_the_page_says_where_the_link_went(db, client, setti
 
 def test_the_header_says_account_only_to_someone_who_is_signed_in(api, client, owner):
     sign_up(client)
-    assert "sessionid" in client.cookies and "API Sign in" in words(client.get("/verify"))
+    assert "sessionid" in client.cookies and "한국어 Sign in" in words(client.get("/verify"))
     sign_in(client, owner.email)
-    assert "API Account" in words(client.get("/verify"))
+    assert "한국어 Account" in words(client.get("/verify"))
     Session.objects.all().delete()
-    assert "API Sign in" in words(client.get("/verify"))
+    assert "한국어 Sign in" in words(client.get("/verify"))
 
 
 def test_a_password_can_be_reset(client, owner, mailoutbox):
