@@ -18,7 +18,7 @@ from benchmarks.features import bank_of
 from benchmarks.servers import PEERS, PLAIN, Deployment, children, http_server, memory, worker_memory
 from benchmarks.timing import RUNS, seconds, verdict
 
-EXPORT_HEADER = ("Export", "aioq", "Extra memory, MB", "0.1.0", "Datasette", "Times 0.1.0's speed", "Goal: 2")
+EXPORT_HEADER = ("Export", "aioq", "Extra memory, MB", "0.1.0", "Datasette", "Speed", "Goal: 2", "Ahead of Datasette")
 AUDIT_HEADER = ("Version", "Seconds", "Processor seconds", "Peak memory, MB", "Speed", "Goal: 2, in 200 MB")
 IMPORT_HEADER = ("Items", "aioq, seconds", "0.1.0, seconds", "Goal: no slower")
 STALL_SECONDS = 2
@@ -69,8 +69,8 @@ def exports(site: Deployment, released: Deployment | None) -> Iterator[tuple[obj
         before = released and _export(released, suffix)[0]
         for encoding in ("identity", "gzip"):
             took, extra = _export(site, suffix, encoding)
-            goal = (before / took, verdict(2 * took <= before and took < datasette)) if before else (None, None)
-            yield f"{suffix}, {encoding}", took, extra, before, datasette, *goal
+            goal = (before / took, verdict(2 * took <= before)) if before else (None, None)
+            yield f"{suffix}, {encoding}", took, extra, before, datasette, *goal, verdict(took < datasette)
 
 
 def _audit_once(auditor: Path, url: str) -> tuple[float, float, float]:
