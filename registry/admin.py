@@ -7,7 +7,7 @@ from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.urls import URLPattern, reverse
+from django.urls import URLPattern
 from django.utils import timezone
 
 from aioq.errors import Invalid
@@ -26,7 +26,6 @@ ERASING = (
     "This cannot be undone. It hides the record, and destroys its contents, its answers, its names and the e-mail "
     "addresses on its attempt. Its id, its hash and its withdrawal stay."
 )
-SEARCH_HELP = "A record's id, or part of a model or operator name (the newest 1,000 matches)."
 
 
 def _side_effects(cert_ids: Collection[str]) -> str:
@@ -94,16 +93,13 @@ class RecordAdmin(ReadOnlyAdmin):
     )
     list_filter = (StatusFilter,)
     search_fields = ("cert_id",)
-    search_help_text = SEARCH_HELP
-    fields = readonly_fields = list_display
+    search_help_text = "A record's id, or part of a model or operator name (the newest 1,000 matches)."
+    fields = list_display
     view_on_site = False
     actions: Any = ("hide_selected",)
 
     def get_fields(self, request: HttpRequest, obj: Record | None = None) -> Any:
         return ("cert_id", "document_type", "status", "sha256") if obj and obj.hidden else self.fields
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Record | None = None) -> Any:
-        return self.get_fields(request, obj)
 
     @admin.display(description="SHA-256")
     def sha256(self, record: Record) -> str:
@@ -166,10 +162,12 @@ class RecordAdmin(ReadOnlyAdmin):
 
     @admin.action(description="Hide the selected records…", permissions=["withdraw"])
     def hide_selected(self, request: HttpRequest, queryset: QuerySet) -> HttpResponse:
-        return ask_to_hide(self, request, queryset, "Hide records", reverse("admin:registry_record_changelist"))
+        return ask_to_hide(self, request, queryset, "Hide records")
 
 
-def ask_to_hide(page: ReadOnlyAdmin, request: HttpRequest, chosen: QuerySet, title: str, back: str) -> HttpResponse:
+def ask_to_hide(
+    page: ReadOnlyAdmin, request: HttpRequest, chosen: QuerySet, title: str, back: str = ""
+) -> HttpResponse:
     """Takes the oldest, so that records which keep arriving do not make the question stale."""
     rows = list(chosen.exclude(withdrawal__hidden=True).order_by("pk").values_list("pk", "cert_id")[: MAX_AT_ONCE + 1])
     if not rows:

@@ -16,6 +16,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 
 from aioq.errors import AioqError, Invalid, NotFound
 from aioq_common import events
@@ -32,6 +34,10 @@ def actor(request: HttpRequest) -> str:
 
 def admin_url(obj: Model, page: str = "change") -> str:
     return reverse(f"admin:{obj._meta.app_label}_{obj._meta.model_name}_{page}", args=[quote(obj.pk)])
+
+
+def admin_link(obj: Model) -> SafeString:
+    return format_html('<a href="{}">{}</a>', admin_url(obj), obj)
 
 
 def not_sent(request: HttpRequest, reason: str) -> HttpResponse:
@@ -106,7 +112,6 @@ class SiteAdmin(admin.ModelAdmin):
             request,
             f"Delete {name}",
             act,
-            back=reverse(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist"),
             shown=fingerprint([self.get_form(request, obj, change=True).stamp, note]),
             note=note,
             warning="This cannot be undone.",
@@ -162,7 +167,7 @@ class SiteAdmin(admin.ModelAdmin):
         title: str,
         act: Callable[[dict[str, Any]], str],
         *,
-        back: str,
+        back: str = "",
         form: type[forms.Form] = forms.Form,
         template: str = "admin/step.html",
         shown: str = "",
@@ -171,7 +176,9 @@ class SiteAdmin(admin.ModelAdmin):
         """Shows a question and, once it is confirmed, calls `act` with the form's values and reports its words.
 
         `shown` is a digest of what the question describes. If that changes meanwhile, the page asks again.
+        `back` is where it then leads, and by default that is the list.
         """
+        back = back or reverse(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist")
         bound = form(request.POST, request.FILES) if CONFIRM in request.POST else form()
         if bound.is_valid():
             try:
@@ -249,11 +256,7 @@ class ReadOnlyAdmin(SiteAdmin):
         paginator.horizon = per_page * (9 + (int(page) if page.isdecimal() and len(page) < 8 else 1))
         return paginator
 
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
     def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         return False
 
-    def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return False
+    has_add_permission = has_delete_permission = has_change_permission

@@ -6,10 +6,9 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, reverse
-from django.utils.html import format_html
 from django.utils.text import Truncator
 
-from aioq_common.admin.base import ReadOnlyAdmin, actor, admin_url
+from aioq_common.admin.base import ReadOnlyAdmin, actor, admin_link
 from aioq_common.admin.posts import fingerprint
 from aioq_site.contact.queue import RETENTION, mark_handled
 from aioq_site.models import Message
@@ -35,13 +34,11 @@ class MessageAdmin(ReadOnlyAdmin):
     list_filter = (StateFilter,)
     search_fields = ("cert_id", "email", "text")
     search_help_text = "Part of a record's id, an address or a message."
-    fields = readonly_fields = ("received_at", "record", "email", "text", "state")
+    fields = ("received_at", "record", "email", "text", "state")
     actions = ("handle_selected",)
 
     def record(self, message: Message) -> str | None:
-        if not message.cert_id:
-            return None
-        return format_html('<a href="{}">{}</a>', admin_url(find_record(message.cert_id)), message.cert_id)
+        return admin_link(find_record(message.cert_id)) if message.cert_id else None
 
     @admin.display(description="text")
     def start(self, message: Message) -> str:

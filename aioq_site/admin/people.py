@@ -7,7 +7,7 @@ from django.contrib import admin
 from django.contrib.admin.utils import unquote
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
-from django.urls import URLPattern, reverse
+from django.urls import URLPattern
 
 from aioq.errors import Invalid
 from aioq_common.admin.base import actor
@@ -57,7 +57,5 @@ class UserAdminWithErasure(UserAdmin):
                 raise Invalid("That is your own address. Close your account from its own pages.")
             return in_words(erase_person(address, actor(request)))
 
-        form, back = forms.Form if known else AddressForm, reverse("admin:operators_user_changelist")
-        return self.ask(
-            request, title, act, form=form, back=back, shown=fingerprint(known), warning=WARNING, button="Erase"
-        )
+        form = forms.Form if known else AddressForm
+        return self.ask(request, title, act, form=form, shown=fingerprint(known), warning=WARNING, button="Erase")

@@ -19,7 +19,7 @@ from aioq.errors import Invalid
 from aioq.formats.identity import operator_label
 from aioq.formats.jsonfile import parse_json
 from aioq_common import events
-from aioq_common.admin.base import ReadOnlyAdmin, actor, admin_url
+from aioq_common.admin.base import ReadOnlyAdmin, actor, admin_link, admin_url
 from evaluation.attempts.erasure import attempt_keys, giving
 from evaluation.attempts.rescoring import MAX_FILE_MIB, rescore
 from evaluation.attempts.start import gate_b_of, reproduces
@@ -133,9 +133,6 @@ class AttemptAdmin(ReadOnlyAdmin):
         # With the public list of ids, the seed would tell which variants were drawn.
         return fields + (["seed"] if request.user.has_perm("itembank.view_variant") else [])
 
-    def get_readonly_fields(self, request: HttpRequest, obj: Attempt | None = None) -> list[str]:
-        return self.get_fields(request, obj)
-
     @admin.display(description="model")
     def model_measured(self, attempt: Attempt) -> str:
         return _withheld(attempt) or ", then ".join(map(" ".join, attempt.models_measured))
@@ -159,9 +156,7 @@ class AttemptAdmin(ReadOnlyAdmin):
         return f"{status} ({'sealed study' if attempt.sealed else 'study'})" if attempt.arms else status
 
     def report(self, attempt: Attempt) -> str | None:
-        if submission := _submission(attempt):
-            return format_html('<a href="{}">{}</a>', admin_url(submission.record), submission.record)
-        return None
+        return admin_link(submission.record) if (submission := _submission(attempt)) else None
 
     def extra_pages(self) -> list[URLPattern]:
         return [

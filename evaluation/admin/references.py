@@ -129,7 +129,7 @@ class ReferenceRevisionAdmin(ReadOnlyAdmin):
         "To build bands, tick the panel's reports in the list of records and choose the action there."
     )
     list_display = ("created_at", "bands", "sha256")
-    fields = readonly_fields = list_display
+    fields = list_display
 
     @admin.display(description="unadapted ranges")
     def bands(self, revision: ReferenceRevision) -> str:
@@ -169,14 +169,5 @@ class ReferenceRevisionAdmin(ReadOnlyAdmin):
             return " ".join([f"Published: {', '.join(published) or 'no entry'}.", *reasons])
 
         note = "An entry is published only if it was measured on its pack's newest epoch. Others are named and skipped."
-        back = reverse("admin:evaluation_referencerevision_changelist")
-        return self.ask(
-            request,
-            "Upload a reference file",
-            act,
-            form=ReferenceForm,
-            back=back,
-            note=note,
-            button="Publish",
-            **_what_is_replaced(request),
-        )
+        now = _what_is_replaced(request)
+        return self.ask(request, "Upload a reference file", act, form=ReferenceForm, note=note, button="Publish", **now)

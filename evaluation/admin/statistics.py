@@ -4,13 +4,12 @@ from django.contrib import admin
 from django.db.models import BigIntegerField, QuerySet
 from django.db.models.functions import Greatest
 from django.http import HttpRequest
-from django.urls import reverse
 from django.utils.html import format_html
 
 from aioq_common.admin.base import ReadOnlyAdmin
 from evaluation.models import ItemStatistics
 from evaluation.statistics.items import MIN_PAPERS
-from itembank.models import Gate
+from itembank.admin.base import item_url
 
 
 @admin.register(ItemStatistics)
@@ -20,7 +19,7 @@ class ItemStatisticsAdmin(ReadOnlyAdmin):
         "The correlation is with the score of the rest "
         f"of the paper. An item can be flagged from n = {MIN_PAPERS}. New papers are added every ten minutes."
     )
-    list_display = ("bank_item", "status", "draws", "conformance", "unreadable_answers", "with_the_rest", "flagged")
+    list_display = ("bank_item", "status", "draws", "conformance", "unreadable_answers", "with_the_rest", "flag")
     list_display_links = None
     list_filter = ("flag", "item__pack", "item__gate", "item__status")
     search_fields = ("item__bank_id",)
@@ -32,8 +31,7 @@ class ItemStatisticsAdmin(ReadOnlyAdmin):
 
     @admin.display(description="item", ordering="item__bank_id")
     def bank_item(self, row: ItemStatistics) -> str:
-        page = f"admin:itembank_{'item' if row.item.gate == Gate.A else 'variant'}_change"
-        return format_html('<a href="{}">{}</a>', reverse(page, args=[row.pk]), row.item)
+        return format_html('<a href="{}">{}</a>', item_url(row.item), row.item)
 
     def status(self, row: ItemStatistics) -> str:
         return row.item.status
@@ -53,7 +51,3 @@ class ItemStatisticsAdmin(ReadOnlyAdmin):
     @admin.display(description="correlation", ordering="correlation")
     def with_the_rest(self, row: ItemStatistics) -> str:
         return f"{'no spread' if row.correlation is None else f'{row.correlation:.2f}'} (n = {row.papers})"
-
-    @admin.display(description="flag")
-    def flagged(self, row: ItemStatistics) -> str:
-        return row.get_flag_display()

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from django import forms
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 from django.utils.http import content_disposition_header
 
 from aioq.errors import Invalid
@@ -14,7 +15,7 @@ from aioq_common.admin.base import SiteAdmin
 from aioq_common.admin.posts import edits
 from itembank.banks import pack_key
 from itembank.locks import lock_pack
-from itembank.models import Pack
+from itembank.models import BankItem, Gate, Pack
 
 PUBLISH = "itembank.publish_pack"
 LANGUAGES = {"en": "English", "ko": "Korean"}
@@ -36,6 +37,10 @@ class PackLockingAdmin(SiteAdmin):
 
     def has_publish_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm(PUBLISH)
+
+
+def item_url(item: BankItem, page: str = "change") -> str:
+    return reverse(f"admin:itembank_{'item' if item.gate == Gate.A else 'variant'}_{page}", args=[item.pk])
 
 
 def rehearse(change: Callable[[], Outcome]) -> Outcome:

@@ -14,7 +14,7 @@ from django.utils.text import Truncator
 from aioq.errors import Invalid
 from aioq.formats.commitment import item_hash
 from aioq.formats.periods import EMBARGO
-from aioq_common.admin.base import actor, admin_url
+from aioq_common.admin.base import View, actor, admin_url
 from aioq_common.admin.posts import writes
 from itembank.admin.base import PUBLISH, PackLockingAdmin, chosen_pack
 from itembank.admin.item_form import item_form
@@ -180,20 +180,18 @@ class BankItemAdmin(PackLockingAdmin):
     def extra_pages(self) -> list[URLPattern]:
         review = f"itembank.change_{self.opts.model_name}"
         return [
-            self.route("<object_id>/approve/", self.approve_one, "approve", PUBLISH),
+            self.route("<object_id>/approve/", self._as_page(self.approve), "approve", PUBLISH),
             self.route("<object_id>/comment/", partial(comment_page, self), "comment", review),
             self.route("<object_id>/blind/", partial(blind_page, self), "blind", review),
         ]
 
-    def approve_one(self, request: HttpRequest, item: BankItem) -> HttpResponse:
-        return self._approve(request, self.get_queryset(request).filter(pk=item.pk), admin_url(item))
+    def _as_page(self, action: View) -> View:
+        """An action on one item, which leads back to that item."""
+        return lambda request, item: action(request, self.get_queryset(request).filter(pk=item.pk), admin_url(item))
 
     @admin.action(description="Approve the selected drafts…", permissions=["publish"])
-    def approve(self, request: HttpRequest, queryset: QuerySet) -> HttpResponse:
-        return self._approve(request, queryset, request.get_full_path())
-
-    def _approve(self, request: HttpRequest, queryset: QuerySet, back: str) -> HttpResponse:
-        return approve_page(self, request, _selected(request, queryset), back)
+    def approve(self, request: HttpRequest, queryset: QuerySet, back: str = "") -> HttpResponse:
+        return approve_page(self, request, _selected(request, queryset), back or request.get_full_path())
 
     @admin.action(description="Export as CSV, with keys and salts", permissions=["view"])
     def export_csv(self, request: HttpRequest, queryset: QuerySet) -> HttpResponse:
@@ -256,19 +254,13 @@ class VariantAdmin(BankItemAdmin):
     def extra_pages(self) -> list[URLPattern]:
         return [
             *super().extra_pages(),
-            self.route("<object_id>/retire/", self.retire_one, "retire", PUBLISH),
+            self.route("<object_id>/retire/", self._as_page(self.retire), "retire", PUBLISH),
             self.route("<object_id>/replace/", partial(replace_page, self), "replace", PUBLISH),
         ]
 
-    def retire_one(self, request: HttpRequest, variant: Variant) -> HttpResponse:
-        return self._retire(request, self.get_queryset(request).filter(pk=variant.pk), admin_url(variant))
-
     @admin.action(description="Retire the selected variants…", permissions=["publish"])
-    def retire(self, request: HttpRequest, queryset: QuerySet) -> HttpResponse:
-        return self._retire(request, queryset, request.get_full_path())
-
-    def _retire(self, request: HttpRequest, queryset: QuerySet, back: str) -> HttpResponse:
-        return retire_page(self, request, _selected(request, queryset), back)
+    def retire(self, request: HttpRequest, queryset: QuerySet, back: str = "") -> HttpResponse:
+        return retire_page(self, request, _selected(request, queryset), back or request.get_full_path())
 
     def response_add(self, request: HttpRequest, obj: BankItem, post_url_continue: Any = None) -> HttpResponse:
         if "replace" not in request.GET or not (

@@ -208,7 +208,7 @@ class EpochAdmin(ReadOnlyAdmin):
     list_filter = ("pack",)
     list_select_related = ("version",)
     ordering = ("-created_at",)
-    fields = readonly_fields = (*list_display[1:], "provisions", "baseline", "snapshot_sha256", "gate_a_sha256")
+    fields = (*list_display[1:], "provisions", "baseline", "snapshot_sha256", "gate_a_sha256")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Epoch]:
         return super().get_queryset(request).defer(*Epoch.BULKY)

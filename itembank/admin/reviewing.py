@@ -7,15 +7,15 @@ from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 
 from aioq.scoring.vocabulary import CODES, LAYER_NAMES, NAMES
-from aioq_common.admin.base import SiteAdmin, actor, admin_url
+from aioq_common.admin.base import SiteAdmin, actor, admin_link, admin_url
 from aioq_common.admin.posts import CONFIRM, fingerprint
+from itembank.admin.base import item_url
 from itembank.admin.item_preview import contents, key_lines, prompts
 from itembank.files.spreadsheets.headings import SIDES
-from itembank.models import BankItem, Gate, Pack, Status, in_english
+from itembank.models import BankItem, Pack, Status, in_english
 from itembank.publishing.epochs import plan_publication
 from itembank.publishing.health import short_provisions
 from itembank.reviewing.approval import approve_items, barred_for, is_barred
@@ -41,10 +41,6 @@ def reviewer(request: HttpRequest) -> User:
     return cast(User, request.user)
 
 
-def item_url(item: BankItem, page: str = "change") -> str:
-    return reverse(f"admin:itembank_{'item' if item.gate == Gate.A else 'variant'}_{page}", args=[item.pk])
-
-
 def approve_page(admin: SiteAdmin, request: HttpRequest, items: QuerySet[BankItem], back: str) -> HttpResponse:
     drafts, barred = items.filter(status=Status.DRAFT), barred_for(reviewer(request))
     own, drafts = drafts.filter(barred).count(), drafts.exclude(barred)
@@ -55,7 +51,7 @@ def approve_page(admin: SiteAdmin, request: HttpRequest, items: QuerySet[BankIte
 
     def act(values: dict[str, Any]) -> str:
         packs = Pack.objects.filter(pk__in=set(drafts.values_list("pack", flat=True)))
-        links = format_html_join(", ", '<a href="{}">{}</a>', ((admin_url(pack), pack) for pack in packs))
+        links = format_html_join(", ", "{}", ([admin_link(pack)] for pack in packs))
         approved, adopted = approve_items(ids, actor(request))
         for pack in packs.filter(epoch__pool_visibility="public"):
             if short := short_provisions(plan_publication(pack)):

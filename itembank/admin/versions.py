@@ -89,17 +89,14 @@ class ProvisionInline(admin.StackedInline):
         return 0 if obj else 1
 
 
-def _line(label: str, help_text: str = "", **options: Any) -> forms.CharField:
+def _line(label: str, help_text: str = "", required: bool = False, **options: Any) -> forms.CharField:
     widget = forms.TextInput({"class": "vTextField"})
-    return forms.CharField(label=label, help_text=help_text, required=False, widget=widget, **options)
+    return forms.CharField(label=label, help_text=help_text, required=required, widget=widget, **options)
 
 
 class VersionForm(forms.ModelForm):
-    name_en = forms.CharField(label="Name (English)", max_length=300, widget=forms.TextInput({"class": "vTextField"}))
-    name_ko = forms.CharField(
-        label="Name (Korean)", max_length=300, required=False, widget=forms.TextInput({"class": "vTextField"})
-    )
-
+    name_en = _line("Name (English)", max_length=300, required=True)
+    name_ko = _line("Name (Korean)", max_length=300)
     standard_title = _line("Standard", "The title of the text that the provisions come from. The pack's page cites it.")
     standard_publisher = _line("Its publisher")
     standard_version = _line("Its edition", "Such as a date, or a number in an official journal.")
@@ -180,11 +177,9 @@ class PackVersionAdmin(PackLockingAdmin):
         return [] if _published(obj) else [ProvisionInline]
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        return (
-            db_field.formfield()
-            if db_field.name == "pack"
-            else super().formfield_for_dbfield(db_field, request, **kwargs)
-        )
+        if db_field.name == "pack":
+            return db_field.formfield()
+        return super().formfield_for_dbfield(db_field, request, **kwargs)
 
     def has_delete_permission(self, request: HttpRequest, obj: PackVersion | None = None) -> bool:
         return super().has_delete_permission(request) and not _published(obj)

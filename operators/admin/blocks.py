@@ -6,7 +6,7 @@ from django import forms
 from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.urls import URLPattern, reverse
+from django.urls import URLPattern
 
 from aioq_common.admin.base import ReadOnlyAdmin, actor
 from operators.blocks import address_hash, block, lift
@@ -17,7 +17,7 @@ from operators.models import Block
 class BlockAdmin(ReadOnlyAdmin):
     introduction = "A blocked address, and its account, can neither start nor submit a measurement."
     list_display = ("__str__", "blocked_address", "account", "note", "created_at")
-    fields = readonly_fields = list_display[1:]
+    fields = list_display[1:]
     search_fields = ("address",)
     search_help_text = "Part of an address, or the whole of one that was erased."
 
@@ -55,7 +55,6 @@ class BlockAdmin(ReadOnlyAdmin):
             "Block an account or address",
             act,
             form=BlockForm,
-            back=reverse("admin:operators_block_changelist"),
             warning="Without an account, anyone can give any address. If that is abused, set who may measure instead.",
             button="Block",
         )
@@ -65,5 +64,5 @@ class BlockAdmin(ReadOnlyAdmin):
             lift(made, actor(request))
             return "The block is lifted."
 
-        back, note = reverse("admin:operators_block_changelist"), f"Address: {self.blocked_address(made)}"
-        return self.ask(request, f"Lift {made}", act, back=back, note=note, button="Lift the block")
+        note = f"Address: {self.blocked_address(made)}"
+        return self.ask(request, f"Lift {made}", act, note=note, button="Lift the block")

@@ -6,7 +6,7 @@ from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.urls import URLPattern, reverse
+from django.urls import URLPattern
 
 from aioq_common.admin.base import ReadOnlyAdmin, actor, admin_url
 from aioq_common.admin.single_row import SingleRowAdmin
@@ -29,7 +29,7 @@ class DomainAdmin(ReadOnlyAdmin):
     list_filter = ("proven", "vouched")
     search_fields = ("name", "user__email")
     search_help_text = "Part of a domain, or of an account's address."
-    fields = readonly_fields = (*list_display, "checked_at", "missing_since", "unanswered_since")
+    fields = (*list_display, "checked_at", "missing_since", "unanswered_since")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Domain]:
         return super().get_queryset(request).select_related("user")
@@ -56,7 +56,6 @@ class DomainAdmin(ReadOnlyAdmin):
             "Vouch for a domain",
             act,
             form=VouchForm,
-            back=reverse("admin:operators_domain_changelist"),
             warning="The domain is signed into this account's reports, for good. Be sure that its owner speaks for it.",
             button="Vouch",
         )
