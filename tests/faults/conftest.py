@@ -15,7 +15,7 @@ def cluster(tmp_path_factory):
 
 @pytest.fixture
 def measured(request):
-    """Takes a figure for the summary, which docs/deploying.md quotes."""
+    """Takes a figure for the summary, which docs/failures.md quotes."""
     return lambda figure: _figures.append(f"{request.node.name}: {figure}")
 
 
