@@ -1,4 +1,4 @@
-"""How often the margin calls two papers different, by simulation through the scorer. docs/api.md has the figures."""
+"""How often the margin calls two papers different, by simulation through the scorer. See docs/finding.md."""
 
 import random
 
