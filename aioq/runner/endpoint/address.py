@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from base64 import b64encode
 from collections.abc import Mapping
 from urllib.parse import unquote, unquote_plus
 
@@ -63,7 +64,9 @@ class Address:
         in_query = {field.split("=", 1)[-1] for field in fields if field not in public_fields}
         # An error may quote "Bearer abc" without its first word.
         in_headers = {part for value in headers.values() for part in (value, value.split(" ")[-1])}
-        written = {self.key, *url.userinfo.decode().split(":", 1), *in_path, *in_query, *in_headers}
+        # A URL's user and password are sent in base64, which hides nothing.
+        basic = b64encode(f"{url.username}:{url.password}".encode()).decode()
+        written = {self.key, *url.userinfo.decode().split(":", 1), basic, *in_path, *in_query, *in_headers}
         spellings = {spell(secret) for secret in written for spell in (str, unquote, unquote_plus, _as_in_json)}
         self._secrets = sorted((s for s in spellings if len(s) >= _SHORTEST_SECRET), key=len, reverse=True)
 

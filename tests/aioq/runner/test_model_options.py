@@ -113,3 +113,10 @@ def test_a_refused_field_is_traced_to_its_option(user, chat, option, value):
 
 def test_the_version_is_printed(capsys):
     assert (run(["--version"]), capsys.readouterr().out) == (0, f"aioq {version('aioq')}\n")
+
+
+def test_a_password_that_the_endpoint_quotes_as_it_was_sent_is_hidden(user, chat):
+    chat.quirk = lambda request: None if request.is_probe else error(400, f"Bad {request.headers['Authorization']}")
+    ended = user.measures("--base-url", chat.url.replace("//", "//me:pass%40word@"))
+    sent = chat.requests[0].headers["Authorization"].removeprefix("Basic ")
+    assert ("Bad Basic ***" in ended.err, sent in ended.out + ended.err + user.all_saved_text) == (True, False)
