@@ -134,8 +134,10 @@ class Execution(ExitStack):
         what = "This round was not submitted" if self.settings.repeat > 1 else "Nothing was submitted"
         what = "Nothing was scored" if self.settings.bank else what
         errors = (model.first_error for model in self._models.values() if isinstance(model, FunctionModel))
+        if first_error := next(filter(None, errors), None):
+            causes.append(f"The first exception: {first_error!r}"[:300])
         message = "\n".join([f"{what}: there is no answer to {count(len(gaps), 'item')}.", *causes])
-        raise Unfinished(message, *ways) from next(filter(None, errors), None)
+        raise Unfinished(message, *ways) from first_error
 
     def _save_submission(self, paper_folder: PaperFolder) -> None:
         """From here on the answers and their conditions are fixed, whatever a resume asks for."""

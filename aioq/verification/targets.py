@@ -54,16 +54,22 @@ class Verification:
 
 
 def verify(
-    target: str | os.PathLike[str], *, server: str | None = None, keys: str | os.PathLike[str] | None = None
+    target: str | os.PathLike[str] | dict[str, Any],
+    *,
+    server: str | None = None,
+    keys: str | os.PathLike[str] | None = None,
 ) -> Verification:
     """Checks a record's id, its address, a saved file or a run folder, as `aioq verify` does.
 
-    It trusts only the key document in the file `keys`, or else the keys of `server` or of the address.
+    A dict stands for a file's contents. It trusts only the key document in the file `keys`, or else the keys of
+    `server` or of the address.
     """
-    target, key_file = os.fspath(target), None if keys is None else Path(keys)
+    if not isinstance(target, str | os.PathLike | dict):
+        raise Invalid("Give an id, an address, a path or a record. Of a run's result, give its run_folder.")
+    key_file = None if keys is None else Path(keys)
     # Path.is_dir raises for a name that is too long, and takes an empty one for the current folder.
-    if not os.path.isdir(target):  # noqa: PTH112
-        verdict, source = _verdict(target.strip(), server, key_file)
+    if isinstance(target, dict) or not os.path.isdir(target):  # noqa: PTH112
+        verdict, source = _verdict(target if isinstance(target, dict) else os.fspath(target).strip(), server, key_file)
         return Verification({"": verdict}, source)
     with Registry(server) if server else nullcontext() as registry:
         verdicts = verify_run(Path(target), _pinned_keys(key_file), registry)
@@ -77,11 +83,13 @@ def _pinned_keys(key_file: Path | None) -> dict[str, PublicKey] | None:
     return pinned
 
 
-def _verdict(target: str, server: str | None, key_file: Path | None) -> tuple[Verdict, str]:
+def _verdict(target: str | dict[str, Any], server: str | None, key_file: Path | None) -> tuple[Verdict, str]:
     """The verdict, and where its keys came from."""
     pinned = _pinned_keys(key_file)
     subject: Contents | str
-    if target.lower().startswith(("http://", "https://")):
+    if isinstance(target, dict):
+        subject = contents_of(target)
+    elif target.lower().startswith(("http://", "https://")):
         if not (parts := _RECORD_URL.fullmatch(target)) or not CERT_ID.fullmatch(parts[2]):
             raise Invalid("That is not a record's address, such as https://registry.example.org/registry/AIO-S0-….")
         subject, server = parts[2], server or parts[1]

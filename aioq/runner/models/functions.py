@@ -45,7 +45,8 @@ class FunctionModel:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
             self.first_error = self.first_error or error
-            reply = Reply("failed", fault=_storable(f"the function raised {error!r}"[:300]))
+            # An SDK's error can quote its key, and the fault goes into the run folder and its exports.
+            reply = Reply("failed", fault=f"the function raised {type(error).__name__}")
         return replace(reply, seconds=round(time.monotonic() - began, 3))
 
     async def _call(self, prompt: str) -> object:

@@ -85,6 +85,15 @@ def test_a_call_that_fails_is_a_missing_item_and_is_asked_again(bank, fault):
     assert (len(calls), {row["conformance"] for row in result.items}) == (29, {1})
 
 
+def test_an_exception_is_shown_but_its_text_is_not_saved(bank, user):
+    def refused(prompt):
+        raise PermissionError("Wrong key: sk-secret")
+
+    with pytest.raises(aioq.Unfinished, match="Wrong key"):
+        aioq.study(refused, bank=bank, out=user.folder)
+    assert ("raised PermissionError" in user.all_saved_text, "sk-secret" in user.all_saved_text) == (True, False)
+
+
 def test_an_interrupt_ends_the_run_and_the_next_one_works(bank, tmp_path, user):
     def interrupted(prompt):
         raise KeyboardInterrupt
@@ -114,6 +123,10 @@ def test_what_is_published_can_be_verified(who, chat, live_site):
     assert (len(study.items), len(measured.items), report["certId"] in repr(measured)) == (108, 36, True)
     assert aioq.verify(study.url).document["record"]["arms"] == study.document["arms"]
     assert aioq.verify(study.run_folder, server=live_site.url)
+    assert aioq.verify(study.document, server=live_site.url) and aioq.verify(measured.document, server=live_site.url)
+    assert not aioq.verify(study.document | {"packId": "other"}, server=live_site.url).holds
+    with pytest.raises(aioq.AioqError, match="run_folder"):
+        aioq.verify(study, server=live_site.url)
     saved = measured.run_folder / "1-unadapted/report.json"
     saved.write_text(saved.read_text().replace("demo", "other"))
     assert not aioq.verify(saved, server=live_site.url)
