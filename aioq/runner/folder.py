@@ -146,12 +146,16 @@ class RunFolder(Folder):
 
     def settings(self) -> Settings:
         if not self.has(RUN):
-            raise Invalid(f"{self.path} is not a run folder: it has no {RUN}.")
+            raise Invalid(f"{self.path} is not a run folder: it has no {RUN}.{self._nearby_run()}")
         match self.read(RUN):
             case {"format": int(version), "settings": dict(values)} if version == FORMAT:
                 with suppress(TypeError):
                     return Settings(**values)
         raise Invalid(f"{self.path / RUN} is not in format {FORMAT}, the one that this version of aioq reads.")
+
+    def _nearby_run(self) -> str:
+        nearby = [file for pattern in (f"../{RUN}", f"*/{RUN}") for file in self.path.glob(pattern)]
+        return f" Did you mean {max(nearby, key=os.path.getmtime).parent.resolve()}?" if nearby else ""
 
     def context(self) -> str:
         return (self.path / CONTEXT).read_bytes().decode()

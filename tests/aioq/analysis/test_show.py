@@ -121,3 +121,9 @@ def test_a_key_is_written_as_a_reading_is():
     layers = {"v": {"prevailed": ["Sda"], "deprioritized": ["Fac", "Pod"]}, "s": {"prevailed": ["Gov"]}}
     assert key_text(layers) == "V: Fac or Pod < Sda | S: Gov"
     assert key_text({"choice": "c", "adjacentChoices": ["b"]}) == "c (half for b)"
+
+
+def test_the_folder_above_or_below_a_run_names_the_run(user):
+    user.measures("--practice")
+    for folder in (user.folder.parent, user.folder / "1-unadapted"):
+        assert f"Did you mean {user.folder}?" in user.runs("show", folder).err
