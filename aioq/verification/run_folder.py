@@ -16,6 +16,7 @@ from aioq.runner.folder import (
     REPLIES,
     REPORT,
     RESULT,
+    RUN,
     STUDY,
     SUBMISSION,
     TEMPLATE,
@@ -123,7 +124,13 @@ def _altered_files(folder: PaperFolder, result: Document) -> Iterator[str]:
     file, record = (STUDY, result["study"]) if "study" in result else (REPORT, result["scoreReport"])
     if folder.has(file) and folder.read(file) != record:
         yield file
-    run, last = Folder(folder.path.parent), records.model_of(record)
+    run, last = RunFolder(folder.path.parent), records.model_of(record)
+    if run.has(RUN):
+        # `aioq show` takes the names from there.
+        settings = run.settings()
+        named = zip((settings.model_of(arm.arm) for arm in folder.arms), records.models_of(record), strict=False)
+        if settings.pack != record["packId"] or any(not mine.items() <= signed.items() for mine, signed in named):
+            yield RUN
     declared = last.get("runner") or last["conditions"]["runner"]
     if (sha256 := declared.get("promptSha256")) and run.has(TEMPLATE) and jcs_sha256(run.read(TEMPLATE)) != sha256:
         yield TEMPLATE
