@@ -65,14 +65,12 @@ class Command:
         assert self.run.folder
         settings, request = self.run.settings, self.request
         words = [program("aioq"), settings.command, "--resume", str(self.run.folder.path)]
+        unsaved = [(option_name(url), "URL") for url in ("base_url", "against_url") if HIDDEN in vars(settings)[url]]
+        unsaved += [("--header", f"{name}: VALUE") for name in settings.header_names or ()]
+        words += [word for option in unsaved for word in option]
         why = "Every reply so far is saved. To continue"
-        if unsaved := [name for name in ("base_url", "against_url") if HIDDEN in getattr(settings, name)]:
-            words += [word for name in unsaved for word in (option_name(name), "URL")]
-            why += " (the URL may hold a key, so it was not saved)"
-        for name in settings.header_names or ():
-            words += ["--header", f"{name}: VALUE"]
-        if settings.header_names:
-            why += " (put in each header's value, which was not saved)"
+        if unsaved:
+            why += ", fill in the words in capitals, which may hold a key and were not saved"
         flags = {"--accept-incomplete": request.accept_incomplete, "--yes": request.yes, "--json": self.as_json}
         command = shlex.join(words + [flag for flag, given in flags.items() if given])
         yield why, command

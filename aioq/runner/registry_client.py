@@ -63,8 +63,7 @@ class RegistryClient(Registry):
         except AttemptUsed as error:
             if not isinstance(result := error.extra.get("result"), dict):
                 raise
-            kind = "study" if "study" in result else "report"
-            self.say(f"The registry had this submission already, and returned its {kind}.")
+            self.say("The registry had this submission already.")
             return result
 
     def check_identity(self, identity: dict[str, Any]) -> str:

@@ -10,7 +10,7 @@ from aioq.runner.registry_client import RegistryClient
 
 
 def confirm(
-    plan: Plan, what: str, requests: str | None, registry: RegistryClient, screen: Screen, *, yes: bool
+    plan: Plan, what: str, requests: str | None, registry: RegistryClient, screen: Screen, *, yes: bool, begun: bool
 ) -> None:
     """Returns only if the user agrees. `requests` says what it will cost, where that is known beforehand."""
     asking, settings = not yes and screen.can_ask, plan.settings
@@ -21,10 +21,11 @@ def confirm(
             accepted = registry.check_identity(settings.identity()) == "registered"
             trust = "registered" if accepted else "anonymous: AIOQ_API_KEY is not a live key with the eval:submit scope"
     screen.say(f"\nThis publishes {what} at {registry.base_url}\n", "bold")
-    screen.console.print(facts([*_published(plan), ("Trust level", trust)]))
+    domain = [("Domain", "the verified domain of AIOQ_TOKEN's account, if it has one")] * registry.has_token
+    screen.console.print(facts([*_published(plan), *domain, ("Trust level", trust)]))
     screen.say(f"\nA {'study' if settings.study else 'report'} is public and permanent, whatever its scores.")
     screen.say("Your e-mail address is not published.")
-    if settings.sealed:
+    if settings.sealed and not begun:
         screen.say("Starting it uses one of your two sealed studies in 30 days, even if you never submit it.")
     if requests:
         screen.say(requests)
@@ -35,7 +36,9 @@ def confirm(
     screen.say()
     if not yes and not asking:
         private = "give --bank in place of --server" if settings.study else "--practice"
-        raise Invalid(f"{screen.why_not_asking} Add --yes to publish, or {private} to publish nothing.")
+        # A run that has begun keeps its settings.
+        otherwise = "" if begun else f", or {private} to publish nothing"
+        raise Invalid(f"{screen.why_not_asking} Add --yes to publish{otherwise}.")
     if asking and not screen.agrees("Measure and publish?"):
         raise Unfinished("Stopped at your request.")
 

@@ -55,7 +55,8 @@ class ReportScorer(RegistryScorer):
 
     def confirm(self, plan: Plan, left: Sequence[PaperFolder], *, yes: bool) -> None:
         if not plan.settings.practice:
-            confirm(plan, count(len(left), "score report"), None, self.registry, self.screen, yes=yes)
+            begun = any(paper_folder.has(PAPER) for paper_folder in left)
+            confirm(plan, count(len(left), "score report"), None, self.registry, self.screen, yes=yes, begun=begun)
 
     def check_identity(self, settings: Settings) -> None:
         if settings.practice:
@@ -80,9 +81,10 @@ class StudyScorer(RegistryScorer):
 
     def confirm(self, plan: Plan, left: Sequence[PaperFolder], *, yes: bool) -> None:
         [paper_folder], settings = left, plan.settings
-        size = len(items_of(paper_folder.read(PAPER))) if paper_folder.has(PAPER) else self._paper_size(settings)
+        begun = paper_folder.has(PAPER)
+        size = len(items_of(paper_folder.read(PAPER))) if begun else self._paper_size(settings)
         what = "a sealed study" if settings.sealed else "a study"
-        confirm(plan, what, plan.requests(paper_folder, size), self.registry, self.screen, yes=yes)
+        confirm(plan, what, plan.requests(paper_folder, size), self.registry, self.screen, yes=yes, begun=begun)
 
     def _paper_size(self, settings: Settings) -> int:
         pack = self.registry.pack(settings.pack or "")

@@ -40,6 +40,7 @@ def test_a_paired_study_is_published_checked_and_verified(user, chat, live_site)
         ("adapted/replies.jsonl", '"text": "b"', '"text": "c"', ["replies"]),
         ("submission.json", '"response": "b"', '"response": "c"', ["answers", "replies", "run", "scores"]),
         ("study.json", "demo-model", "other", ["run"]),
+        ("../run.json", "demo-model", "other", ["run"]),
     ):
         before = (path := user.folder / "1-study" / name).read_text()
         path.write_text(before.replace(old, new))
@@ -80,6 +81,7 @@ def test_a_gap_holds_back_the_study_and_a_lost_receipt_is_recovered(user, chat, 
     assert (stopped.code, relay.posts(SUBMIT)) == (1, [])
     assert f"study --resume {user.folder}" in stopped.json["resume"]
     assert "holds a run of aioq study" in user.resumes().err
+    assert user.runs("study", "--resume", user.folder).err.endswith("Add --yes to publish.\n")
     chat.requests.clear()
     relay.quirk = lambda r: r.path == SUBMIT and len(relay.posts(SUBMIT)) == 1 and relay.usual(r) and HANG_UP
     ended = user.runs("study", "--resume", user.folder, "--yes", "--json")
@@ -106,6 +108,7 @@ def test_a_sealed_start_that_may_have_arrived_is_not_sent_twice(user, relay, mon
     relay.quirk = quirk
     ended = user.studies("--sealed")
     assert (ended.code, len(relay.posts(START)), "It makes 156 requests" in ended.err) == (3, 1, True)
+    assert "the verified domain of AIOQ_TOKEN's account" in ended.err
 
 
 @pytest.mark.tools
