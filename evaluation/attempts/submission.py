@@ -148,7 +148,8 @@ def open_attempts(tokens: list[str], replay: Callable[[Attempt], Document], *, s
         if used:
             record = attempt.submission.record
             result = hidden_document(record) if record.hidden else replay(attempt)
-            message = "This attempt was already submitted. `result` is the reply that it got."
+            what = "what is left of its record, which staff have hidden" if record.hidden else "the reply that it got"
+            message = f"This attempt was already submitted. `result` is {what}."
             raise AttemptUsed(message, certId=record.cert_id, result=result)
         if attempt.erased and now < attempt.expires_at:
             raise AttemptExpired(f"This attempt ended when its names were erased. Start a new one at {start}.")
@@ -209,6 +210,10 @@ def _mismatches(attempt: Attempt, epoch: Epoch, values: dict[str, Any]) -> Itera
     for name, recorded in (("modelName", attempt.model_name), ("modelVersion", attempt.model_version)):
         if values.get(name) not in (None, recorded):
             yield Problem(name, f"The attempt was started with {recorded!r}.")
+    yield from pack_mismatch(epoch, values)
+
+
+def pack_mismatch(epoch: Epoch, values: dict[str, Any]) -> Iterator[Problem]:
     if values.get("packId") and pack_key(values["packId"]) != epoch.pack_id:
         yield Problem("packId", f"The attempt was started with {epoch.pack_id!r}.")
 

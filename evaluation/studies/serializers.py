@@ -56,4 +56,5 @@ class ArmAnswersBody(serializers.Serializer):
 class StudySubmitBody(serializers.Serializer):
     attemptId = Text(max_length=200, help_text="From POST /api/eval/study.")
     arms = Arms(ArmAnswersBody(), "Every arm, in the order in which the study was started.")
+    packId = Text(max_length=80, **OPTIONAL, help_text="If sent, it must be the study's.")
     apiKey = AgentKey(**OPTIONAL, help_text="An agent key with the eval:submit scope. Other values are ignored.")

@@ -18,6 +18,7 @@ from evaluation.attempts.submission import (
     encoded_answers,
     measured_by,
     open_attempts,
+    pack_mismatch,
     stored_answers,
 )
 from evaluation.models import Attempt, Submission
@@ -39,7 +40,7 @@ def submit_study(body: Any) -> schemas.StudyResult:
     (attempt,) = open_attempts(tokens, _stored_result, studies=True)
     bank = load_bank(attempt.epoch_id)
     paper, epoch = study_paper(attempt, bank), bank.epoch
-    if mismatches := list(_mismatches(attempt, paper, values["arms"])):
+    if mismatches := [*_mismatches(attempt, paper, values["arms"]), *pack_mismatch(epoch, values)]:
         raise Invalid(MISMATCH, mismatches)
     scored = [
         paper.score(Arm(*model, arm["answers"], arm.get("conditions") or {}))

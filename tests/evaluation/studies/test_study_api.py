@@ -122,6 +122,7 @@ def test_a_refusal_leaves_the_study_open(demo):
     assert fields(demo.post(SUBMIT, study_body(paper, answers, unserved))) == ["arms[1].answers"]
     assert fields(demo.post(SUBMIT, study_body(paper, answers, answers[:1] * 2))) == ["arms[1].answers[1].itemId"]
     assert fields(demo.post(SUBMIT, swapped)) == ["arms[0].modelName"]
+    assert fields(demo.post(SUBMIT, body | {"packId": "another-pack"})) == ["packId"]
     assert demo.post(SUBMIT, body | {"attemptId": "att_unknown"}).status_code == 404
     assert post_study(demo, packId="no-such-pack").status_code == 404
     assert demo.post(SUBMIT, body).status_code == 201
