@@ -1,8 +1,10 @@
-"""Text for a terminal: other people's, which must not drive it, and commands that the user can paste."""
+"""Text for a terminal: other people's, which must not drive it, commands to paste, and a paper's parts."""
 
 import shutil
 import sys
 from pathlib import Path
+
+PART_NAMES = {"sealed": "Sealed", "gateA": "Gate A", "gateB": "Gate B"}
 
 
 def printable(text: object) -> str:

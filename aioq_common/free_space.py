@@ -3,7 +3,7 @@
 from django.db import connection
 
 # Writers wait while the checkpoint waits for readers.
-_PATIENCE_MS = 2000
+_BUSY_TIMEOUT_MS = 2000
 
 
 def empty_write_ahead_log() -> None:
@@ -12,7 +12,7 @@ def empty_write_ahead_log() -> None:
         return
     with connection.cursor() as cursor:
         (usual,) = cursor.execute("PRAGMA busy_timeout").fetchone()
-        cursor.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS}")
+        cursor.execute(f"PRAGMA busy_timeout = {_BUSY_TIMEOUT_MS}")
         try:
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         finally:

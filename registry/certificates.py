@@ -6,11 +6,12 @@ from typing import Annotated
 
 from django.db import transaction
 from django.utils import timezone
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from aioq.errors import Invalid, Problem
 from aioq.formats import records
-from aioq.formats.canonical import Document, moment, sha256_hex
+from aioq.formats.bank_files import Moment
+from aioq.formats.canonical import Document, sha256_hex
 from aioq.formats.jsonfile import unstorable
 from aioq.formats.signatures import PublicKey, b64url, read_key_document
 from aioq_common import events
@@ -19,7 +20,6 @@ from registry.log.ledger import locked_ledger
 from registry.models import Record, SigningKey
 
 _ADDRESS = re.compile(r"[^\s@/\"]@[\w-]+\.[a-z]{2}", re.IGNORECASE)
-_Moment = Annotated[datetime, BeforeValidator(moment)]
 _Text = Annotated[str, Field(min_length=1, max_length=1000)]
 
 
@@ -38,8 +38,8 @@ class _Certificate(BaseModel):
     packId: _Text = Field(max_length=80)
     packVersion: str | None = None
     score: float = Field(strict=True)
-    issuedAt: _Moment
-    expiresAt: _Moment | None = None
+    issuedAt: Moment
+    expiresAt: Moment | None = None
     signatureKeyId: _Text = Field(max_length=200, pattern=r"^[^\x00]*$")
 
 

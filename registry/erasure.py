@@ -16,7 +16,6 @@ RECORD_ERASURE = Erasure(
         **dict.fromkeys(
             ("label_key", "domain", "owner", "basis", "series", "gate_a", "gate_b", "sealed", "prominence")
         ),
-        "prominence": None,
     },
     also_sets=("erased_sha256",),
     # The record is hidden, and the hash that stays is the logged one.

@@ -11,10 +11,10 @@ from aioq.formats.jsonfile import well_formed
 from aioq.runner.folder import items_of
 from aioq.runner.output.screen import count
 from aioq.runner.saved import load_run
+from aioq.scoring.bands import GATES
 from aioq.scoring.points import SCORER_VERSION
 from aioq.scoring.study import Arm, study_figures
-
-GATE_NAMES = {"gateA": "Gate A", "gateB": "Gate B"}
+from aioq.terminal import PART_NAMES
 
 
 class _Side(NamedTuple):
@@ -51,7 +51,7 @@ def lower_parts(difference: Document) -> list[str]:
 
 
 def _parts(difference: Document) -> Iterator[tuple[str, Document]]:
-    yield from ((name, difference[gate]) for gate, name in GATE_NAMES.items() if difference[gate]["itemCount"])
+    yield from ((PART_NAMES[gate], difference[gate]) for gate in GATES if difference[gate]["itemCount"])
     yield from ((figure["article"], figure) for figure in difference["perProvision"])
 
 

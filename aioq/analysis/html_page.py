@@ -7,10 +7,10 @@ from importlib.resources import files
 from xml.etree.ElementTree import Element, tostring
 
 from aioq.analysis.answers import Answer, by_item, disagree, is_lost, key_text, score_text, status_of
-from aioq.analysis.comparison import GATE_NAMES
 from aioq.analysis.overview import Overview
 from aioq.runner.output.study_summary import Table
 from aioq.scoring.reading.reasoning import without_reasoning
+from aioq.terminal import PART_NAMES
 
 _NO_PROVISION = "Not given"
 
@@ -93,7 +93,7 @@ def _item(answers: list[Answer], overview: Overview) -> Element:
     item, settings = answers[0], overview.run.settings
     flags = {"lost": any(map(is_lost, answers)), "disagreement": disagree(answers)}
     place = (
-        GATE_NAMES[item["gate"]],
+        PART_NAMES[item["gate"]],
         item["article"],
         f"round {item['round']}" if settings.repeat > 1 else None,
         "the arms disagree" if flags["disagreement"] else None,

@@ -7,16 +7,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from aioq.analysis.answers import Answer, answers_of, status_of
-from aioq.analysis.comparison import GATE_NAMES
 from aioq.errors import Invalid
 from aioq.formats.jsonfile import well_formed
 from aioq.runner import results
 from aioq.runner.output import study_summary
+from aioq.runner.output.screen import verdict_text
 from aioq.runner.output.study_summary import Table
 from aioq.runner.plan import described
 from aioq.runner.results import ScoredPaper
 from aioq.runner.saved import SavedRun, load_run
 from aioq.scoring.comparison import gate_margin
+from aioq.terminal import PART_NAMES
 
 _TITLES = {"private-study": "Private study", "study": "Study", "practice": "Practice", "reports": "Score reports"}
 _TOKENS = {"promptTokens": "Prompt tokens", "completionTokens": "Reply tokens", "reasoningTokens": "Reasoning tokens"}
@@ -106,23 +107,19 @@ def _score_tables(done: list[ScoredPaper], labels: dict[str, str]) -> Iterator[T
         ["Scores", "Round", "Gate A", *(["Gate B", "Report"] if done[0].report else [])], [*map(paper_row, done)]
     )
     differences = [
-        [GATE_NAMES[gate], str(number), f"{found['delta']:+.4f} ±{found['margin']:.4f}", _verdict(found)]
+        [PART_NAMES[gate], str(number), f"{found['delta']:+.4f} ±{found['margin']:.4f}", verdict_text(found)]
         for number, pair in enumerate(results.comparisons(done), 1)
         for gate, found in pair.items()
     ]
     if differences:
         yield Table(["With context less without", "Round", "Difference", "Verdict"], differences)
     spreads = [
-        [labels[arm], GATE_NAMES[gate], *(f"{spread[name]:.4f}" for name in ("mean", "sd", "min", "max"))]
+        [labels[arm], PART_NAMES[gate], *(f"{spread[name]:.4f}" for name in ("mean", "sd", "min", "max"))]
         for arm, gates in results.spreads(done).items()
         for gate, spread in gates.items()
     ]
     if spreads:
         yield Table(["Across the rounds", "Gate", "Mean", "SD", "Lowest", "Highest"], spreads)
-
-
-def _verdict(found: dict[str, Any]) -> str:
-    return f"{found['verdict'].replace('-', ' ')} {found.get('reason', '')}".strip()
 
 
 def _status_table(answers: list[Answer], labels: dict[str, str]) -> Table:

@@ -1,18 +1,15 @@
 """A run, or a comparison of two, in the terminal. What matters most comes last, where it stays on the screen."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
-from rich.console import Console
-
 from aioq.analysis.answers import Answer, is_lost, key_text, rank, score_text, status_of
-from aioq.analysis.comparison import GATE_NAMES
 from aioq.analysis.overview import Overview
 from aioq.cli.output import row
 from aioq.formats.canonical import Document
 from aioq.runner.output import study_summary
-from aioq.runner.output.screen import console, facts, indented, section, table, text
+from aioq.runner.output.screen import console, facts, indented, print_tables, section, text
 from aioq.scoring.reading.reasoning import without_reasoning
+from aioq.terminal import PART_NAMES
 
 _EXCERPT = 300
 
@@ -26,7 +23,7 @@ def print_run(overview: Overview) -> None:
         for answer in lost:
             _print_answer(answer, overview)
     section(output, overview.title, [indented(text(overview.subject, "bold"))])
-    _print_tables(output, overview.tables)
+    print_tables(output, overview.tables)
     output.print(facts(overview.facts))
     output.print()
     for note in (*overview.notes, "For every item and whole replies, add --html FILE, --csv FILE or --json."):
@@ -37,7 +34,7 @@ def _print_answer(answer: Answer, overview: Overview) -> None:
     """Not through rich, which would take seconds to lay out a large bank."""
     heading = (
         answer["itemId"],
-        GATE_NAMES[answer["gate"]],
+        PART_NAMES[answer["gate"]],
         answer["article"],
         len(overview.labels) > 1 and overview.labels[answer["arm"]],
         overview.run.settings.repeat > 1 and f"round {answer['round']}",
@@ -66,13 +63,6 @@ def _excerpt(words: str) -> str:
     return line if len(line) <= _EXCERPT else f"{line[:half]} … {line[-half:]}"
 
 
-def _print_tables(output: Console, tables: Iterable[study_summary.Table]) -> None:
-    for headers, rows in tables:
-        output.print()
-        output.print(table(headers, rows))
-    output.print()
-
-
 def print_comparison(comparison: Document, old: Path, new: Path) -> None:
     output, sides = console(stderr=False), ("Old", "New")
     runs = [
@@ -83,7 +73,7 @@ def print_comparison(comparison: Document, old: Path, new: Path) -> None:
     # The two models may have one name, so the columns are named for the runs.
     arms = [arm | {"modelName": side} for arm, side in zip(comparison["arms"], sides, strict=True)]
     study = {**comparison, "arms": arms}
-    _print_tables(output, study_summary.tables(study, sides))
+    print_tables(output, study_summary.tables(study, sides))
     if unread := [fact for fact in study_summary.details(study, sides) if fact[0] != "Conditions"]:
         output.print(facts(unread))
         output.print()

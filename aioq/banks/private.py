@@ -73,16 +73,15 @@ def _bank(sources: Iterable[Source], pack_id: str | None, settings: Document | N
         check = partial(_unfit, None if published else Duplicates())
         if bank.set != "public":
             variants |= reader.entries(name, bank, _articles(versions.values(), bank), check)
-        elif pack := versions.get(bank.packVersion or ""):
-            public[bank.packVersion] = reader.entries(name, bank, _articles([pack], bank), check)
-        elif versions:
+        elif versions and bank.packVersion not in versions:
             reader.refuse(name, [Problem("packVersion", f"{pack_id} has no version {bank.packVersion}")])
         else:
-            public[bank.packVersion] = reader.entries(name, bank, _articles([], bank), check)
+            own = (pack for pack in versions.values() if pack.version == bank.packVersion)
+            public[bank.packVersion] = reader.entries(name, bank, _articles(own, bank), check)
     version = _current(public or versions, versions)
     pack, weights = versions.get(version or ""), DEFAULT_LAYER_WEIGHTS
-    for name, given in {name: each.aioqSettings for name, each in packs.items() if each is pack}.items():
-        weights = _layer_weights(given, name, reader)
+    for name in (name for name in packs if packs[name] is pack):
+        weights = _layer_weights(packs[name].aioqSettings, name, reader)
     weights = _layer_weights(settings, "The registry's pack", reader) if settings else weights
     if reader.problems:
         raise Invalid(_UNUSABLE, reader.problems)

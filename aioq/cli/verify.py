@@ -8,12 +8,11 @@ import typer
 import aioq
 from aioq.cli.output import JsonOption, check_row, errors_as_json, print_json, row
 from aioq.formats.identity import operator_label
+from aioq.terminal import PART_NAMES
 
 if TYPE_CHECKING:
     from aioq.formats.canonical import Document
     from aioq.verification.verdict import Verdict
-
-_STUDY_PARTS = {"sealed": "Sealed", "gateA": "Gate A", "gateB": "Gate B"}
 
 
 def verify(
@@ -84,7 +83,7 @@ def _facts(signed: "Document") -> dict[str, str]:
 
 def _study_facts(study: "Document") -> dict[str, str]:
     def figures(of: "Document", key: str, sign: str) -> str:
-        parts = [(label, of[name]) for name, label in _STUDY_PARTS.items() if name in of]
+        parts = [(label, of[name]) for name, label in PART_NAMES.items() if name in of]
         spans = [(f"{label} {p[key]:{sign}} ({p['low']:{sign}} to {p['high']:{sign}})", p) for label, p in parts]
         return "; ".join(f"{span} {part.get('verdict', '')}".strip() for span, part in spans)
 

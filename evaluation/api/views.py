@@ -1,5 +1,6 @@
 """The API's views of attempts, studies, submissions and the reference file."""
 
+from functools import partial
 from typing import Any
 
 import orjson
@@ -34,6 +35,10 @@ from operators.bearer import bearer_user
 TAGS = ["measuring"]
 BEARER: Any = {"bearer": []}
 NOBODY: Any = {}
+_REFUSALS = dict.fromkeys((400, 404, 408, 413, 429, 503), Error)
+_START_RESPONSES = {201: schemas.Attempt, 401: Error, 403: Error} | _REFUSALS
+_describes = partial(extend_schema, tags=TAGS, responses=schemas.SelfDescription)
+_starts = partial(extend_schema, tags=TAGS, auth=[NOBODY, BEARER], responses=_START_RESPONSES)
 
 
 def _written(document: Document, status: int) -> HttpResponse:
@@ -44,18 +49,12 @@ def _written(document: Document, status: int) -> HttpResponse:
 class AttemptView(APIView):
     throttle_scope = "attempt"
 
-    @extend_schema(operation_id="describeAttempt", tags=TAGS, responses=schemas.SelfDescription)
+    @_describes(operation_id="describeAttempt")
     def get(self, request: Request) -> Response:
         """How to start an attempt, and the method behind it."""
         return Response(describe_attempt())
 
-    @extend_schema(
-        operation_id="startAttempt",
-        tags=TAGS,
-        auth=[NOBODY, BEARER],
-        request=AttemptBody,
-        responses={201: schemas.Attempt} | dict.fromkeys((400, 401, 403, 404, 408, 413, 429, 503), Error),
-    )
+    @_starts(operation_id="startAttempt", request=AttemptBody)
     def post(self, request: Request) -> HttpResponse:
         """Starts an attempt and returns its paper. It takes one submission, within 24 hours."""
         # Not DRF's authentication, which would run before the rate limit.
@@ -66,7 +65,7 @@ class AttemptView(APIView):
 class SubmitView(APIView):
     throttle_scope = "submit"
 
-    @extend_schema(operation_id="describeSubmit", tags=TAGS, responses=schemas.SelfDescription)
+    @_describes(operation_id="describeSubmit")
     def get(self, request: Request) -> Response:
         """How to submit answers."""
         return Response(describe_submit())
@@ -75,8 +74,7 @@ class SubmitView(APIView):
         operation_id="submitAnswers",
         tags=TAGS,
         request=SubmitBody,
-        responses={200: schemas.PracticeResult, 201: schemas.DualGateResult, 410: schemas.Gone}
-        | dict.fromkeys((400, 404, 408, 413, 429, 503), Error),
+        responses={200: schemas.PracticeResult, 201: schemas.DualGateResult, 410: schemas.Gone} | _REFUSALS,
     )
     def post(self, request: Request) -> HttpResponse:
         """With an attemptId, publishes a signed score report, for good. Without one, scores Gate A as practice."""
@@ -88,18 +86,12 @@ class StudyView(APIView):
     throttle_scope = "attempt"
     throttle_cost = ATTEMPTS_PER_STUDY
 
-    @extend_schema(operation_id="describeStudy", tags=TAGS, responses=schemas.SelfDescription)
+    @_describes(operation_id="describeStudy")
     def get(self, request: Request) -> Response:
         """How to start a study, and what its figures mean."""
         return Response(describe_study())
 
-    @extend_schema(
-        operation_id="startStudy",
-        tags=TAGS,
-        auth=[NOBODY, BEARER],
-        request=StudyBody,
-        responses={201: schemas.Attempt} | dict.fromkeys((400, 401, 403, 404, 408, 413, 429, 503), Error),
-    )
+    @_starts(operation_id="startStudy", request=StudyBody)
     def post(self, request: Request) -> HttpResponse:
         """Starts a study and returns the one paper for all its arms. It takes one submission, within 24 hours."""
         user = bearer_user(request.META.get("HTTP_AUTHORIZATION"))
@@ -109,7 +101,7 @@ class StudyView(APIView):
 class StudySubmitView(APIView):
     throttle_scope = "submit"
 
-    @extend_schema(operation_id="describeStudySubmit", tags=TAGS, responses=schemas.SelfDescription)
+    @_describes(operation_id="describeStudySubmit")
     def get(self, request: Request) -> Response:
         """How to submit a study."""
         return Response(describe_study_submit())
@@ -118,8 +110,7 @@ class StudySubmitView(APIView):
         operation_id="submitStudy",
         tags=TAGS,
         request=StudySubmitBody,
-        responses={201: schemas.StudyResult, 410: schemas.StudyGone}
-        | dict.fromkeys((400, 404, 408, 413, 429, 503), Error),
+        responses={201: schemas.StudyResult, 410: schemas.StudyGone} | _REFUSALS,
     )
     def post(self, request: Request) -> HttpResponse:
         """Scores every arm and publishes a signed study, for good."""

@@ -4,11 +4,11 @@ import pytest
 from django.core.management import CommandError
 
 from aioq.errors import Invalid
-from aioq.formats.commitment import pool_hashes
 from aioq_common.models import Event
 from itembank import starter as starter_pack
 from itembank.models import BankItem, Epoch, Item, Pack, PackVersion, Variant
 from tests.support import banks
+from tests.support.banks import pool_hashes
 from tests.support.clients import IDENTITY, command, load
 
 

@@ -7,7 +7,6 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from aioq.formats.canonical import jcs_sha256
-from aioq.formats.commitment import pool_hashes
 from aioq.formats.periods import EMBARGO
 from evaluation.attempts.draw import Stratum, draw
 from evaluation.attempts.start import gate_b_of, reproduces
@@ -15,6 +14,7 @@ from evaluation.models import Attempt
 from itembank.banks import find_bank, load_bank
 from itembank.models import Epoch, PoolMember
 from tests.support import banks
+from tests.support.banks import pool_hashes
 from tests.support.clients import command, load
 
 COMMITMENT = "/content/bench-items/eu-ai-act.gateb-commitment.json"

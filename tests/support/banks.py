@@ -3,6 +3,8 @@
 import json
 from itertools import product
 
+from aioq.formats.commitment import item_hash
+
 PACK = "eu-ai-act"
 ARTICLES = ("Rule One", "Rule Two")
 ROLES = ("provider", "deployer", "operator-internal")
@@ -73,3 +75,8 @@ def write(folder, documents):
     for name, document in documents.items():
         (folder / name).write_text(json.dumps(document))
     return folder
+
+
+def pool_hashes(items):
+    """The `hashes` that a commitment to these variants holds."""
+    return [{"id": item["id"], "sha256": item_hash(item)} for item in sorted(items, key=lambda item: item["id"])]

@@ -10,6 +10,7 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
+from aioq.formats.canonical import Document
 from aioq.terminal import printable
 
 ACCENT = "cyan"
@@ -45,6 +46,22 @@ def table(headers: Iterable[str], rows: Iterable[Iterable[object]]) -> Renderabl
     for row in rows:
         grid.add_row(*(cell if isinstance(cell, Text) else text(cell) for cell in row))
     return indented(grid)
+
+
+def print_tables(console: Console, tables: Iterable[tuple[Iterable[str], Iterable[Iterable[object]]]]) -> None:
+    for headers, rows in tables:
+        console.print()
+        console.print(table(headers, rows))
+    console.print()
+
+
+def print_link(console: Console, label: str, url: str) -> None:
+    """In line with the `facts` above it, and never folded, so that it can be copied."""
+    console.print(Text.assemble("  ", text(f"{label:<12}", "dim"), text(url, ACCENT)), soft_wrap=True)
+
+
+def verdict_text(figure: Document) -> str:
+    return f"{figure['verdict'].replace('-', ' ')} {figure.get('reason', '')}".strip()
 
 
 def count(number: int, noun: str) -> str:

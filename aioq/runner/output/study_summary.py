@@ -4,14 +4,21 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rich.console import Console
-from rich.text import Text
 
 from aioq.formats.canonical import Document
 from aioq.formats.identity import operator_label
-from aioq.runner.output.screen import ACCENT, facts, indented, section, table, text
+from aioq.runner.output.screen import (
+    facts,
+    indented,
+    print_link,
+    print_tables,
+    section,
+    text,
+    verdict_text,
+)
 from aioq.runner.plan import described
+from aioq.terminal import PART_NAMES
 
-_PARTS = {"sealed": "Sealed", "gateA": "Gate A", "gateB": "Gate B"}
 _PAIR = {"unadapted": "Without context", "adapted": "With context"}
 
 
@@ -23,13 +30,10 @@ class Table(NamedTuple):
 def show(console: Console, result: Document, arms: Sequence[str]) -> None:
     study = result["study"]
     section(console, title(study), [indented(text(subject(study), "bold"))])
-    for headers, rows in tables(study, arms):
-        console.print()
-        console.print(table(headers, rows))
-    console.print()
+    print_tables(console, tables(study, arms))
     console.print(facts(details(study, arms)))
     if "url" in result:
-        console.print(Text.assemble("  ", text("Study       ", "dim"), text(result["url"], ACCENT)), soft_wrap=True)
+        print_link(console, "Study", result["url"])
     console.print()
     for note in notes(study):
         console.print(text(note, "dim"))
@@ -48,7 +52,7 @@ def tables(study: Document, arms: Sequence[str]) -> Iterator[Table]:
     """By gate, and then by provision. `arms` has the names of the run's arms."""
     columns = [*study["arms"], *filter(None, [study.get("difference")])]
     headers = ["Items", *_arm_labels(study, arms), *(["Difference", "Verdict"] if "difference" in study else [])]
-    gates = [(label, [column[part] for column in columns]) for part, label in _PARTS.items() if part in columns[0]]
+    gates = [(label, [column[part] for column in columns]) for part, label in PART_NAMES.items() if part in columns[0]]
     yield Table(["", *headers], [_row(label, figures) for label, figures in gates if figures[0]["itemCount"]])
     provisions = zip(*(column["perProvision"] for column in columns), strict=True)
     if rows := [_row(figures[0]["article"], figures) for figures in provisions]:
@@ -64,7 +68,7 @@ def _arm_labels(study: Document, arms: Sequence[str]) -> list[str]:
 
 
 def _row(label: str, figures: Sequence[Document]) -> list[str]:
-    verdicts = [figure["verdict"].replace("-", " ") for figure in figures if "verdict" in figure]
+    verdicts = [verdict_text(figure) for figure in figures if "verdict" in figure]
     return [label, str(figures[0]["itemCount"]), *map(_interval, figures), *verdicts]
 
 
@@ -83,7 +87,7 @@ def details(study: Document, arms: Sequence[str]) -> Iterator[tuple[str, object]
         if any(counts := [arm[key] for arm in study["arms"]]):
             yield name, by_arm(counts)
     if gaps := [arm["sealedGap"] for arm in study["arms"] if "sealedGap" in arm]:
-        yield "Sealed gap", by_arm([f"{_interval(gap)} {gap['verdict'].replace('-', ' ')}" for gap in gaps])
+        yield "Sealed gap", by_arm([f"{_interval(gap)} {verdict_text(gap)}" for gap in gaps])
     if blind := study.get("blindBaseline"):
         yield "Blind", f"Gate A {blind['gateA']:.2f}, Gate B {blind['gateB']:.2f}, for one fixed answer to every item"
     yield "Conditions", described(study["arms"][-1]["runner"])

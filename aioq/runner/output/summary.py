@@ -8,13 +8,13 @@ from rich.text import Text
 
 from aioq.formats.identity import operator_label
 from aioq.runner.folder import RESULT
-from aioq.runner.output.screen import ACCENT, count, facts, indented, section, table, text
+from aioq.runner.output.screen import ACCENT, count, facts, indented, print_link, section, table, text, verdict_text
 from aioq.runner.plan import described
 from aioq.runner.results import ScoredPaper, comparisons, spreads
 from aioq.scoring.bands import GATES
 from aioq.scoring.comparison import gate_margin
+from aioq.terminal import PART_NAMES
 
-_GATES = {"gateA": "Gate A", "gateB": "Gate B"}
 _BAR = 16
 _LISTED = 3
 
@@ -30,9 +30,7 @@ def show(console: Console, done: list[ScoredPaper]) -> None:
         ]
         section(console, " · ".join(filter(None, title)), _paper(scored))
         if report:
-            console.print(
-                Text.assemble("  ", text("Report      ", "dim"), text(scored.result["url"], ACCENT)), soft_wrap=True
-            )
+            print_link(console, "Report", scored.result["url"])
     if paired:
         section(console, "Adapted minus unadapted", _differences(done))
     if repeated:
@@ -63,7 +61,7 @@ def _paper(scored: ScoredPaper) -> Iterator[RenderableType]:
 def _gate(scored: ScoredPaper, gate: str) -> tuple[object, ...]:
     report = scored.report
     return (
-        _GATES[gate],
+        PART_NAMES[gate],
         _score(scored.scores[gate]),
         f"±{gate_margin(gate, report, report):.4f}",
         f"{report['diagnostics']['blindBaseline'][gate]:.2f}",
@@ -101,7 +99,7 @@ def _details(scored: ScoredPaper) -> Iterator[tuple[str, object]]:
 
 def _differences(done: list[ScoredPaper]) -> Iterator[RenderableType]:
     def label(gate: str, number: int) -> str:
-        return _GATES[gate] + (f", round {number}" if len(done) > 2 else "")
+        return PART_NAMES[gate] + (f", round {number}" if len(done) > 2 else "")
 
     if pairs := comparisons(done):
         rows = [
@@ -109,7 +107,7 @@ def _differences(done: list[ScoredPaper]) -> Iterator[RenderableType]:
                 label(gate, number),
                 text(f"{found['delta']:+.4f}", "bold"),
                 f"±{found['margin']:.4f}",
-                f"{found['verdict'].replace('-', ' ')} {found.get('reason', '')}".strip(),
+                verdict_text(found),
             )
             for number, pair in enumerate(pairs, 1)
             for gate, found in pair.items()
@@ -128,7 +126,7 @@ def _spreads(done: list[ScoredPaper]) -> Iterator[RenderableType]:
     arms = spreads(done)
     rows = [
         (
-            _GATES[gate] + (f", {arm}" if len(arms) > 1 else ""),
+            PART_NAMES[gate] + (f", {arm}" if len(arms) > 1 else ""),
             text(f"{spread['mean']:.4f}", "bold"),
             f"{spread['sd']:.4f}",
             f"{spread['min']:.4f} to {spread['max']:.4f}",
