@@ -65,7 +65,9 @@ def test_items_that_tell_nothing_or_mislead_are_flagged_once_there_are_enough_pa
         paper = demo.start()
         everyone, _, contrary, *rest = right_answers(paper)
         answers = [everyone, *(rest if number % 2 else [contrary])]
-        demo.submit(paper, answers + [each | {"response": "V:Unt<Hum"} for each in rest if each not in answers])
+        # Readable ones, or a draw of many choice items would make the paper count as mostly blank.
+        wrong = [each | {"response": "a" if "choice" in each["response"] else "V:Unt<Hum"} for each in rest]
+        demo.submit(paper, answers + ([] if number % 2 else wrong))
     update_statistics()
     assert [figures(f"open-{n}").flag for n in range(4)] == ["everyone", "nobody", "negative", ""]
     assert figures("open-0").correlation is None
