@@ -62,6 +62,9 @@ def measure(database: str, site: Deployment, floor_database: str) -> Iterator[tu
             rounds.append((starts, submit(papers[:REQUESTS], "{}"), submit(papers[REQUESTS:], WORDY), *floor_rates))
         starts, submits, wordy, *floor_rates = map(statistics.median, zip(*rounds[WARM_UP:], strict=True))
         floor, memory = max(floor_rates), worker_memory(ours)
-        for work, rate, goal in (("Start an attempt", starts, 0.6), ("Submit 36 answers", submits, 0.35)):
+        for work, rate, goal in (
+            ("Start an attempt", starts, 0.8 if database == "SQLite" else 0.65),
+            ("Submit 36 answers", submits, 0.40),
+            ("Submit 36 answers in prose", wordy, 0.35),
+        ):
             yield database, work, rate, floor, rate / floor, goal, verdict(rate / floor >= goal), memory
-        yield database, "Submit 36 answers in prose", wordy, floor, wordy / floor, None, "", memory
