@@ -1,4 +1,4 @@
-// A verifier that follows docs/verifying.md and shares no code with aioq.
+// A verifier that follows docs/signed-formats.md and shares no code with aioq.
 // Reads {keys, bundle, commitment, retired, bank} on standard input, and throws at the first thing that does not hold.
 import assert from "node:assert/strict";
 import { createHash, createPublicKey, verify } from "node:crypto";
