@@ -11,7 +11,7 @@ from aioq.errors import AioqError, Invalid, Problem, Unavailable
 from aioq.formats.jsonfile import parse_json
 from aioq.formats.records import CERT_ID
 from aioq.formats.signatures import KEY_DOCUMENT_PATH, PublicKey, read_key_document
-from aioq.network import NETWORK_ERRORS, Route
+from aioq.network import NETWORK_ERRORS, Route, http_url
 from aioq.retrying import TryAgain, retry_after, with_retries
 from aioq.scoring.bands import REFERENCE_PATH
 from aioq.terminal import printable
@@ -68,11 +68,7 @@ class Registry(Source):
     ) -> None:
         self.say = say
         self.base_url = base_url.strip().rstrip("/")
-        try:
-            url = httpx.URL(self.base_url)
-        except (httpx.InvalidURL, ValueError):
-            url = httpx.URL()
-        if url.scheme not in ("http", "https") or not url.host or url.query or url.fragment:
+        if not (url := http_url(self.base_url)) or url.query or url.fragment:
             raise Invalid(f"{base_url!r} is not a registry's address, such as https://registry.example.org.")
         self._route = Route(url)
         self.http = httpx.Client(

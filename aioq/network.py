@@ -16,6 +16,15 @@ NETWORK_ERRORS = (httpx.HTTPError, ssl.SSLError, socksio.SOCKSError)
 CONNECTION_ERRORS = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, socksio.SOCKSError)
 
 
+def http_url(address: str) -> httpx.URL | None:
+    try:
+        url = httpx.URL(address)
+    except (httpx.InvalidURL, ValueError):
+        return None
+    # The system would take port 80000 for 14464.
+    return url if url.scheme in ("http", "https") and url.host and (url.port or 0) <= 65535 else None
+
+
 class Route:
     """The proxy is chosen here because httpx does not tell which one it chose, and a failure must name it."""
 

@@ -10,6 +10,7 @@ from urllib.parse import unquote, unquote_plus
 import httpx
 
 from aioq.errors import Invalid
+from aioq.network import http_url
 
 HIDDEN = "***"
 # Shorter keys are placeholders ("ollama", "EMPTY"), and hiding those would change the words of a reply.
@@ -36,11 +37,7 @@ class Address:
         # How the user gave them, for advice.
         self.option = "--against-url" if against else "--base-url"
         self.key_name = "AIOQ_AGAINST_API_KEY" if against else "OPENAI_API_KEY"
-        try:
-            url = httpx.URL(base_url)
-        except (httpx.InvalidURL, ValueError):
-            url = httpx.URL()
-        if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535 or "@" in url.path:
+        if not (url := http_url(base_url)) or "@" in url.path:
             raise Invalid(f"{self.option} is not an http or https address, such as http://localhost:11434/v1.")
         headers = headers or {}
         self.key, self.header_names = key, sorted(headers)

@@ -8,6 +8,8 @@ import threading
 import pytest
 import trustme
 
+from aioq.client import Registry
+from aioq.errors import Invalid
 from tests.aioq.runner.mock_servers import ATTEMPT, Chat
 from tests.support.services import free_port
 
@@ -114,3 +116,8 @@ def test_an_unusable_ssl_cert_file_is_named(user, private, monkeypatch, tmp_path
     for option in ("--base-url", "--server"):
         ended = user.measures(option, private.url)
         assert (ended.code, f"SSL_CERT_FILE, {name}" in ended.err, cause in ended.err) == (3, True, True)
+
+
+def test_a_registry_port_past_65535_is_refused_since_the_system_would_wrap_it_to_another():
+    with pytest.raises(Invalid, match="not a registry's address"):
+        Registry("http://registry.test:80000")
