@@ -1,14 +1,12 @@
 """A run's answers as a reader wants them: with their reasoning, in words, and grouped by item."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import Any, cast
 
 from aioq.formats.canonical import Document
 from aioq.runner.endpoint.replies import read_reply
-from aioq.runner.folder import REPLIES, ArmFolder
+from aioq.runner.folder import ArmFolder
 from aioq.runner.saved import ItemRow, SavedRun
 from aioq.scoring.vocabulary import CODES
 
@@ -36,14 +34,11 @@ def answers_of(run: SavedRun) -> list[Answer]:
 
 def _from_bodies(arm: ArmFolder) -> Iterator[tuple[tuple[str, str | None], dict[str, Any]]]:
     """By item and reply, since an item may have been asked more than once."""
-    with suppress(FileNotFoundError), (arm.path / REPLIES).open("rb") as file:
-        for line in file:
-            with suppress(ValueError):  # a kill can leave half a line
-                entry = json.loads(line)
-                body = entry.get("raw")
-                # Version 0.1 kept the counts of tokens only in the body.
-                usage = read_reply(entry["status"], body, None).usage if body and "usage" not in entry else None
-                yield (entry["itemId"], entry["text"]), {"reasoning": _reasoning(body), **(usage or {})}
+    for entry in arm.entries():
+        body = entry.get("raw")
+        # Version 0.1 kept the counts of tokens only in the body.
+        usage = read_reply(entry["status"], body, None).usage if body and "usage" not in entry else None
+        yield (entry["itemId"], entry["text"]), {"reasoning": _reasoning(body), **(usage or {})}
 
 
 def _reasoning(body: Any) -> str | None:

@@ -62,25 +62,30 @@ class ArmFolder(Folder):
             torn = file.read(1) not in (b"", b"\n")
             file.write(b"\n" * torn + line.encode() + b"\n")
 
+    def entries(self) -> Iterator[Document]:
+        """What `record` saved, oldest first."""
+        with suppress(FileNotFoundError), (self.path / REPLIES).open("rb") as file:
+            for line in file:
+                with suppress(ValueError):  # a kill can leave half a line
+                    yield json.loads(line)
+
     def replies(self, max_tokens: int | None, *, as_saved: bool = False) -> dict[str, Reply]:
         """Each item's latest reply under this token limit. One given under another could not be signed with it."""
         replies: dict[str, Reply] = {}
         prompts = cache(lambda: self.read(PROMPTS))
-        with suppress(FileNotFoundError), (self.path / REPLIES).open("rb") as file:
-            for line in file:
-                with suppress(ValueError):  # a kill can leave half a line
-                    entry = json.loads(line)
-                    sent = entry["parameters"]
-                    if sent.get("max_tokens", sent.get("max_completion_tokens")) == max_tokens:
-                        reply = Reply(**{name: entry[name] for name in _REPLY_FIELDS if name in entry})
-                        if "usage" not in entry and entry.get("raw"):
-                            # Version 0.1 saved no usage, and took some of an endpoint's faults for answers.
-                            again = read_reply(entry["status"], entry["raw"], max_tokens)
-                            if as_saved:
-                                reply = replace(reply, usage=again.usage)
-                            else:
-                                reply = truncation.checked(again, prompts()[entry["itemId"]])
-                        replies[entry["itemId"]] = reply
+        for entry in self.entries():
+            sent = entry["parameters"]
+            if sent.get("max_tokens", sent.get("max_completion_tokens")) != max_tokens:
+                continue
+            reply = Reply(**{name: entry[name] for name in _REPLY_FIELDS if name in entry})
+            if "usage" not in entry and entry.get("raw"):
+                # Version 0.1 saved no usage, and took some of an endpoint's faults for answers.
+                again = read_reply(entry["status"], entry["raw"], max_tokens)
+                if as_saved:
+                    reply = replace(reply, usage=again.usage)
+                else:
+                    reply = truncation.checked(again, prompts()[entry["itemId"]])
+            replies[entry["itemId"]] = reply
         return replies
 
 
@@ -100,12 +105,6 @@ class PaperFolder(Folder):
 
 
 class RunFolder(Folder):
-    @classmethod
-    def for_new_run(cls, path: Path | None) -> "RunFolder":
-        folder = cls(path or default_path())
-        folder.check_unused()
-        return folder
-
     def check_unused(self) -> None:
         """A run that never got a paper has nothing to lose."""
         names = {path.name for path in self.path.iterdir()} if self.path.exists() else set()

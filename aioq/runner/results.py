@@ -33,13 +33,11 @@ class ScoredPaper(NamedTuple):
     def scores(self) -> dict[str, float]:
         return {gate: self.report[f"{gate}Score"] for gate in GATES} if self.report else {"gateA": self.result["score"]}
 
-    @property
-    def item_results(self) -> list[Document]:
-        return (
-            [item_result for gate in GATES for item_result in self.result[gate]["perItem"]]
-            if self.report
-            else self.result["perItem"]
-        )
+
+def item_results(result: Document, arm: int = 0) -> list[Document]:
+    if "study" in result:
+        return result["perItem" if "perItem" in result else "gateA"][arm]
+    return result.get("perItem") or [entry for gate in GATES if gate in result for entry in result[gate]["perItem"]]
 
 
 def comparisons(done: list[ScoredPaper]) -> list[Document]:

@@ -10,7 +10,7 @@ from aioq.errors import Invalid
 from aioq.formats.canonical import jcs_sha256
 from aioq.runner.endpoint.address import HIDDEN, Address, credential
 from aioq.runner.execution import Execution
-from aioq.runner.folder import PAPER, RESULT, SUBMISSION, PaperFolder, RunFolder
+from aioq.runner.folder import PAPER, RESULT, SUBMISSION, PaperFolder, RunFolder, default_path
 from aioq.runner.models.functions import ModelFunction
 from aioq.runner.option_values import given_settings, read_headers, read_text
 from aioq.runner.output.screen import Screen
@@ -63,7 +63,9 @@ class Run:
     def _carry_out(self, stack: ExitStack) -> None:
         request, resume = self.request, self.request.resume
         self._given, self._headers = given_settings(request.options), read_headers(request.header_lines)
-        folder = RunFolder(resume) if resume else RunFolder.for_new_run(request.out)
+        folder = RunFolder(resume or request.out or default_path())
+        if not resume:
+            folder.check_unused()
         settings = self._resumed_settings(folder) if resume else self._new_settings()
         if resume:
             stack.enter_context(folder.locked())

@@ -11,6 +11,7 @@ from aioq.runner.folder import PAPER, RESULT, SUBMISSION, PaperFolder, RunFolder
 from aioq.runner.prompts import in_language
 from aioq.runner.receipt import sent_arms
 from aioq.runner.reply import Outcome, Reply
+from aioq.runner.results import item_results
 from aioq.runner.settings import Settings
 from aioq.scoring.bands import GATES
 from aioq.scoring.points import DEFAULT_LAYER_WEIGHTS, SCORER_VERSION, ItemStatus, Key, score_answer
@@ -103,7 +104,7 @@ def _rows(saved: SavedPaper, settings: Settings) -> Iterator[ItemRow]:
         # An earlier round may have had another token limit.
         replies = arm.replies(sent["conditions"]["maxTokens"] if sent else settings.max_tokens, as_saved=bool(sent))
         answers = responses_in(sent) if sent else {}
-        results = {entry["itemId"]: entry for entry in _item_results(result, index)}
+        results = {entry["itemId"]: entry for entry in item_results(result, index)}
         for gate, item in items:
             reply = replies.get(item["id"])
             text = reply.text if reply and reply.outcome != "failed" else answers.get(item["id"])
@@ -142,12 +143,6 @@ def _rows(saved: SavedPaper, settings: Settings) -> Iterator[ItemRow]:
                 "reasoningTokens": usage.get("reasoningTokens"),
                 "seconds": reply.seconds if reply else None,
             }
-
-
-def _item_results(result: Document, arm: int) -> list[Document]:
-    if "study" in result:
-        return result["perItem" if "perItem" in result else "gateA"][arm]
-    return result.get("perItem") or [entry for gate in GATES if gate in result for entry in result[gate]["perItem"]]
 
 
 def _reading(item: Document, text: str | None) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from aioq.formats.identity import operator_label
 from aioq.runner.folder import RESULT
 from aioq.runner.output.screen import ACCENT, count, facts, indented, print_link, section, table, text, verdict_text
 from aioq.runner.plan import described
-from aioq.runner.results import ScoredPaper, comparisons, spreads
+from aioq.runner.results import ScoredPaper, comparisons, item_results, spreads
 from aioq.scoring.bands import GATES
 from aioq.scoring.comparison import gate_margin
 from aioq.terminal import PART_NAMES
@@ -70,15 +70,15 @@ def _gate(scored: ScoredPaper, gate: str) -> tuple[object, ...]:
 
 
 def _details(scored: ScoredPaper) -> Iterator[tuple[str, object]]:
-    report = scored.report
+    report, results = scored.report, item_results(scored.result)
     if report:
         scores = [(provision["score"], provision["article"]) for provision in report["perProvision"]]
     else:
-        scores = [(item_result["conformance"], item_result["itemId"]) for item_result in scored.item_results]
+        scores = [(item_result["conformance"], item_result["itemId"]) for item_result in results]
     weakest = sorted((entry for entry in scores if entry[0] < 1), key=itemgetter(0))[:_LISTED]
     yield from zip(["Weakest", *[""] * _LISTED], (f"{score:.2f}  {name}" for score, name in weakest), strict=False)
     responses = {answer["itemId"]: answer["response"] for answer in scored.submission["answers"]}
-    unreadable = [item_result["itemId"] for item_result in scored.item_results if item_result["status"] == "unreadable"]
+    unreadable = [item_result["itemId"] for item_result in results if item_result["status"] == "unreadable"]
     yield "Unreadable", f"{len(unreadable)} of {count(len(responses), 'answer')}" if unreadable else "none"
     for item_id in unreadable[:_LISTED]:
         excerpt = text(" ".join(responses[item_id][:400].split()), "dim")
@@ -89,7 +89,7 @@ def _details(scored: ScoredPaper) -> Iterator[tuple[str, object]]:
             "",
             text(f"and {len(unreadable) - _LISTED} more, named in {scored.paper_folder.path.name}/{RESULT}", "dim"),
         )
-    if unanswered := sum(item_result["status"] == "unanswered" for item_result in scored.item_results):
+    if unanswered := sum(item_result["status"] == "unanswered" for item_result in results):
         yield "Unanswered", unanswered
     if report:
         yield "Operator", operator_label(report["operator"]["name"], report.get("verifiedDomain"))
