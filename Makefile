@@ -4,7 +4,7 @@ PYTEST = $(BIN)/pytest -q
 # Version 0.1.0, which the upgrade test starts from and the benchmarks run as a peer.
 RELEASED = abefceb
 
-.PHONY: run install install-dev test test-postgresql test-browser test-tools test-faults test-upgrade lint bench requirements
+.PHONY: run install install-dev test test-postgresql test-browser test-tools test-faults test-upgrade lint bench requirements catalogs
 
 run: install
 	$(BIN)/python manage.py serve $(ARGS)
@@ -60,6 +60,9 @@ bench: install .venv-peers/.installed .venv-released/.installed
 	$(PYTHON) -m venv .venv-peers
 	.venv-peers/bin/pip install --quiet -r $<
 	@touch $@
+
+catalogs: install-dev
+	$(BIN)/python -m django update_catalogs --settings tests.settings
 
 requirements:
 	uv pip compile pyproject.toml --universal --python-version 3.11 --no-annotate --no-header --quiet -o requirements.txt

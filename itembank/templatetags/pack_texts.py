@@ -1,4 +1,7 @@
+import re
+
 from django import template
+from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext
 from markdown_it import MarkdownIt
@@ -18,6 +21,13 @@ _MARKDOWN = MarkdownIt("zero").enable(["backticks", "emphasis"])
 def inline_markdown(text: object) -> SafeString:
     language, words = best_version(str(text))
     return with_language(language, SafeString(_MARKDOWN.renderInline(words)))
+
+
+@register.filter
+def markdown_paragraphs(text: str) -> SafeString:
+    language, words = best_version(text)
+    paragraphs = (SafeString(_MARKDOWN.renderInline(each)) for each in re.split(r"\n\s*\n", words.strip()))
+    return format_html_join("", "<p>{}</p>", ([with_language(language, each)] for each in paragraphs))
 
 
 @register.filter

@@ -79,4 +79,4 @@ def _tell_of_move(user: User, former: str) -> None:
     # Tokens from before and after a change overlap, and each moves the account.
     key = f"firebase-moved:{user.pk}:{sha256_hex(former.encode())}"
     if not former.endswith(NO_MAILBOX) and cache.add(key, True, TOKEN_SECONDS):
-        send_notice("firebase_moved", [former])
+        send_notice("firebase_moved", [former], user.language)

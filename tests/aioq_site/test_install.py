@@ -48,6 +48,7 @@ def test_an_installed_package_serves_outside_the_checkout(tmp_path, source):
         page = site.http.get(f"/registry/{report['certId']}").raise_for_status().text
         assert site.http.get(re.search(r'href="([^"]+\.css[^"]*)"', page)[1]).status_code == 200
         assert site.http.get("/static/admin/css/base.css").status_code == 200
+        assert "Tier 0 측정 가이드" in site.http.get("/ko/certification").text
 
 
 def test_the_readmes_commands_work_in_a_fresh_clone(tmp_path):

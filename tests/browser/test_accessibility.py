@@ -5,6 +5,7 @@ import re
 import pytest
 from django.template.loader import render_to_string
 
+from aioq_common.languages.catalogs import in_language
 from tests.support.sample_registry import PASSWORD, populate, public_pages
 from tests.support.studies import ARMS, load_sealed_pack, new_study, verified_token
 
@@ -19,9 +20,10 @@ def empty_pages(page):
         yield
 
 
-def error_pages(page):
+def error_pages(page, language):
     for name in ("400", "403", "403_csrf", "408", "429", "500", "503"):
-        html = render_to_string(f"{name}.html", {"retry_after": 30})
+        with in_language(language):
+            html = render_to_string(f"{name}.html", {"retry_after": 30})
         page.route(f"**/{name}", lambda route, request, html=html: route.fulfill(body=html, content_type="text/html"))
         page.goto(f"/{name}")
         yield
@@ -32,7 +34,7 @@ def failed_verifications(page):
         page.goto("/verify")
         page.fill("#record", text)
         with page.expect_navigation():
-            page.click("text=Verify the copy")
+            page.click("form:has(#record) button")
         yield
 
 
@@ -77,9 +79,13 @@ def account_pages(page, email, mailoutbox):
 
 
 # Colours do not depend on the width, nor the layout on the scheme.
-@pytest.mark.parametrize(("scheme", "width"), [("light", 375), ("dark", 1280)])
-def test_every_page_is_accessible_and_fits(new_page, axe, request, owner, mailoutbox, live_server, scheme, width):
-    page = new_page(color_scheme=scheme, viewport={"width": width, "height": 800})
+@pytest.mark.parametrize(
+    ("scheme", "width", "locale"), [("light", 375, "en"), ("dark", 1280, "en"), ("light", 375, "ko")]
+)
+def test_every_page_is_accessible_and_fits(
+    new_page, axe, request, owner, mailoutbox, live_server, scheme, width, locale
+):
+    page = new_page(color_scheme=scheme, locale=locale, viewport={"width": width, "height": 800})
     page.add_init_script(axe)
     faults = []
     page.on("request", lambda sent: sent.url.startswith(live_server.url) or faults.append(sent.url))
@@ -88,9 +94,10 @@ def test_every_page_is_accessible_and_fits(new_page, axe, request, owner, mailou
 
     def visits():
         yield from empty_pages(page)
-        yield from error_pages(page)
+        yield from error_pages(page, locale)
         yield from failed_verifications(page)
         yield from map(page.goto, public_pages(populate(request.getfixturevalue("demo"), owner)))
+        yield page.goto(f"/{locale}/certification")
         yield from sealed_study(page, request.getfixturevalue("demo"))
         yield from account_pages(page, owner.email, mailoutbox)
 
