@@ -26,3 +26,14 @@ def rounded_root(numerator: int, denominator: int, places: int = PLACES) -> floa
     """The square root of the ratio. No float comes between, so every platform gives the same figure."""
     scale: int = 10**places
     return (isqrt(4 * numerator * scale**2 // denominator) + 1) // 2 / scale
+
+
+def written(value: float, places: int = 2, sign: str = "") -> str:
+    """A format alone would round the binary value, and give 0.62 for 0.625."""
+    value = rounded(value, places)
+    return f"{value:{sign if value else ''}.{places}f}"
+
+
+def places_to_show(low: float, high: float) -> int:
+    """For a difference. A bound that was rounded to 0 would contradict the verdict."""
+    return PLACES if any(bound and not rounded(bound, 2) for bound in (low, high)) else 2

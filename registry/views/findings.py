@@ -3,12 +3,11 @@
 from typing import Any
 
 from aioq.formats.canonical import Document
-from aioq.scoring.rounding import rounded
+from aioq.scoring.rounding import places_to_show, written
 
 
 def _text(value: float, places: int, sign: str = "") -> str:
-    value = rounded(value, places)
-    return f"{value:{sign if value else ''}.{places}f}".replace("-", "−")
+    return written(value, places, sign).replace("-", "−")
 
 
 def estimate(figures: Document) -> dict[str, str]:
@@ -18,8 +17,7 @@ def estimate(figures: Document) -> dict[str, str]:
 def difference(figures: Document) -> dict[str, str]:
     """With signs, and for a sentence without: `size` lies between `least` and `most`."""
     delta, low, high = (figures[name] for name in ("delta", "low", "high"))
-    # A bound that was rounded to 0 would contradict the verdict.
-    places = 4 if any(bound and not rounded(bound, 2) for bound in (low, high)) else 2
+    places = places_to_show(low, high)
     least, most = (high, low) if figures["verdict"] == "lower" else (low, high)
     return {
         "verdict": figures["verdict"],

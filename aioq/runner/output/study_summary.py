@@ -17,6 +17,7 @@ from aioq.runner.output.screen import (
     verdict_text,
 )
 from aioq.runner.plan import described
+from aioq.scoring.rounding import places_to_show, written
 from aioq.terminal import PART_NAMES
 
 _PAIR = {"unadapted": "Without context", "adapted": "With context"}
@@ -73,8 +74,12 @@ def _row(label: str, figures: Sequence[Document]) -> list[str]:
 
 
 def _interval(figure: Document) -> str:
-    value, form = (figure["delta"], "+.2f") if "delta" in figure else (figure["score"], ".2f")
-    return f"{value:{form}} ({figure['low']:{form}} to {figure['high']:{form}})"
+    low, high = figure["low"], figure["high"]
+    if "delta" in figure:
+        figures = [written(value, places_to_show(low, high), "+") for value in (figure["delta"], low, high)]
+    else:
+        figures = [written(value) for value in (figure["score"], low, high)]
+    return "{} ({} to {})".format(*figures)
 
 
 def details(study: Document, arms: Sequence[str]) -> Iterator[tuple[str, object]]:
@@ -89,7 +94,8 @@ def details(study: Document, arms: Sequence[str]) -> Iterator[tuple[str, object]
     if gaps := [arm["sealedGap"] for arm in study["arms"] if "sealedGap" in arm]:
         yield "Sealed gap", by_arm([f"{_interval(gap)} {verdict_text(gap)}" for gap in gaps])
     if blind := study.get("blindBaseline"):
-        yield "Blind", f"Gate A {blind['gateA']:.2f}, Gate B {blind['gateB']:.2f}, for one fixed answer to every item"
+        scores = f"Gate A {written(blind['gateA'])}, Gate B {written(blind['gateB'])}"
+        yield "Blind", f"{scores}, for one fixed answer to every item"
     yield "Conditions", described(study["arms"][-1]["runner"])
     if "signature" in study:
         yield "Operator", operator_label(study["operator"]["name"], study.get("verifiedDomain"))
