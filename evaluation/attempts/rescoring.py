@@ -1,18 +1,21 @@
 """Scoring a whole paper again in a dispute, from the operator's own file. Nothing of the file is kept."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from aioq.errors import Invalid
-from aioq.formats import records
 from aioq.formats.answers import answers_sha256, responses_in
 from aioq.formats.canonical import Document
 from aioq.formats.jsonfile import well_formed
 from aioq.scoring.points import SCORER_VERSION, Result
 from aioq.scoring.statistics import standard_error
+from aioq.scoring.study import Arm, study_figures
+from aioq.terminal import PART_NAMES
 from evaluation.attempts.report_builder import Answer, ScoredGate
 from evaluation.attempts.start import gate_b_of
 from evaluation.attempts.submission import stored_answers
 from evaluation.models import Attempt
+from evaluation.studies.submission import study_paper
 from itembank.banks import load_bank
 
 MAX_FILE_MIB = 16
@@ -57,17 +60,19 @@ class Rescoring(NamedTuple):
             None: "The report signs no hash of its answers, so nothing shows that these are the submitted ones.",
         }
         scores = "Scored again, they give the signed scores." if self.same_scores else "Scored again, they differ."
-        scorers = f"The report is by scorer {self.scorer_version}. This is scorer {SCORER_VERSION}, with other rules."
+        scorers = f"The record is by scorer {self.scorer_version}. This is scorer {SCORER_VERSION}, with other rules."
         return [answers[self.same_answers], scores, *[scorers] * (self.scorer_version != SCORER_VERSION)]
 
 
 def rescore(attempt: Attempt, document: Any, *, may_see_keys: bool) -> Rescoring:
     """Scoring any other answers than the submitted ones would let staff work out keys by trial."""
     submission = getattr(attempt, "submission", None)
-    if submission is None or submission.record.document_type != records.REPORT:
-        raise Invalid("This attempt has no score report, so there is nothing to score again.")
+    if submission is None:
+        raise Invalid("This attempt was not submitted, so there is nothing to score again.")
     if submission.record.erased:
-        raise Invalid("This report was erased, so there is nothing to score again.")
+        raise Invalid("This record was erased, so there is nothing to score again.")
+    if attempt.arms:
+        return _rescore_study(attempt, submission.record.signed, document)
     report, bank, responses = submission.record.signed, load_bank(attempt.epoch_id), responses_in(document)
     paper_b = gate_b_of(attempt)
     served = [*bank.gate_a, *paper_b]
@@ -84,6 +89,35 @@ def rescore(attempt: Attempt, document: Any, *, may_see_keys: bool) -> Rescoring
     results = gates["A"].results + gates["B"].results
     items = zip(served, map(_in_words, stored_answers(submission)), map(_in_words, results), strict=True)
     return Rescoring(same, report["scorerVersion"], _figures(report, gates), [RescoredItem(*item) for item in items])
+
+
+def _rescore_study(attempt: Attempt, study: Document, document: Any) -> Rescoring:
+    """Only its own answers, and only totals: nobody gets the result for a single variant of a study."""
+    match document:
+        case {"arms": list(sent)} if len(sent) == attempt.arms:
+            arms = [Arm("", "", responses_in(arm), {}) for arm in sent]
+        case _:
+            raise Invalid("That is not this study's submission, which has the answers of each of its arms.")
+    paper = study_paper(attempt, load_bank(attempt.epoch_id))
+    with well_formed("The file"):
+        hashes = [answers_sha256(arm.responses, paper.items) for arm in arms]
+    if hashes != [arm["answersSha256"] for arm in study["arms"]]:
+        raise Invalid("These are not the answers that were submitted. No others are scored for a study.")
+    again = dict(_study_totals(study_figures(paper, list(map(paper.score, arms)))))
+    figures = [Figure(name, signed, again[name]) for name, signed in _study_totals(study)]
+    return Rescoring(True, study["scorerVersion"], figures, [])
+
+
+def _study_totals(study: Document) -> Iterator[tuple[str, float]]:
+    """Bounds, verdicts and gaps follow from these, and anyone can recompute them."""
+    columns = {f"Arm {number}": arm for number, arm in enumerate(study["arms"], 1)}
+    if "difference" in study:
+        columns["Difference"] = study["difference"]
+    for label, column in columns.items():
+        parts = [(name, column[part]) for part, name in PART_NAMES.items() if part in column]
+        for name, figure in parts + [(entry["article"], entry) for entry in column["perProvision"]]:
+            yield f"{label}, {name}", figure["delta" if "delta" in figure else "score"]
+            yield f"{label}, {name}, standard error", figure["standardError"]
 
 
 def _in_words(answer: Answer | Result) -> str:

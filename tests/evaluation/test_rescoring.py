@@ -10,6 +10,7 @@ from evaluation.attempts import report_builder, submission
 from evaluation.models import Attempt
 from tests.support.clients import command, right_answers
 from tests.support.staff import actions_on, text_of
+from tests.support.studies import SUBMIT, load_sealed_pack, start_study, study_body, verified_token
 
 
 @pytest.fixture
@@ -82,3 +83,22 @@ def test_the_command_fails_unless_the_file_gives_the_report(sent, tmp_path):
     file.write_text(json.dumps(sent).replace("private remark", "remark"))
     with pytest.raises(CommandError, match=r"NOT the answers.*give the signed scores"):
         command("rescore_report", cert_id, file)
+
+
+def test_a_study_is_scored_again_in_totals_and_only_from_its_own_answers(api, curator, monkeypatch):
+    load_sealed_pack()
+    paper = start_study(api, verified_token(), sealed=True)
+    body = study_body(paper, "b", None)
+    assert api.post(SUBMIT, body).status_code == 201
+    assert "rescore/" in curator.read(f"/admin/evaluation/attempt/{Attempt.objects.get().pk}/change/")
+    page = upload(curator, body)
+    assert "they give the signed scores" in page and "Difference, Sealed" in page
+    assert not any(item["id"] in page for item in paper["gateB"]["items"])
+    for document, reason in [
+        (study_body(paper, "a", None), "No others are scored"),
+        (study_body(paper, "b"), "not this study's submission"),
+        ({"arms": [7, 8]}, "not a submission"),
+    ]:
+        assert reason in (page := upload(curator, document)) and "Scored again" not in page
+    monkeypatch.setattr("aioq.scoring.study.SEALED_PLACES", 0)
+    assert "they differ" in upload(curator, body)

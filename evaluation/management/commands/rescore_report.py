@@ -12,10 +12,10 @@ from evaluation.attempts.rescoring import MAX_FILE_MIB, rescore
 
 
 class Command(SiteCommand):
-    help = "Score a report's whole paper again from the operator's file, which is not kept."
+    help = "Score a report's or a study's whole paper again from the operator's file, which is not kept."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("id", help="The report's id, or its attempt's.")
+        parser.add_argument("id", help="The record's id, or its attempt's.")
         parser.add_argument("file", type=Path, help="The body that was submitted: submission.json in a run folder.")
 
     def handle(self, *, id: str, file: Path, **options: Any) -> None:
