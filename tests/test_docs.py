@@ -62,5 +62,24 @@ def test_links_and_source_paths_exist(page):
     assert page.name == "README.md" or f"docs/{page.name}" in PAGES[0].read_text()
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_links_to_sections_find_their_heading(page):
+    links = re.findall(r"\]\((?!http)([^)#]*)#([^)]+)\)", page.read_text())
+    assert [(path, anchor) for path, anchor in links if anchor not in anchors(page.parent / (path or page.name))] == []
+
+
+def test_the_architecture_page_lists_every_folder():
+    page = (ROOT / "docs/architecture.md").read_text()
+    for package in ("aioq", "aioq_common", *OURS):
+        [listed] = re.findall(rf"^\| `{package}` \|.+\| (.+) \|$", page, re.MULTILINE)
+        folders = {path.parent.name for path in (ROOT / package).glob("*/__init__.py")}
+        assert set(re.findall(r"\w+", listed)) == folders - {"management", "migrations", "templatetags"}
+
+
 def test_the_migrations_match_the_models(db):
     assert "No changes" in command("makemigrations", "--check", "--dry-run")

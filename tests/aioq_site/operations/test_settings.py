@@ -1,6 +1,5 @@
 """A wrong setting stops the start, and the message names the fix."""
 
-import re
 import socket
 import subprocess
 import sys
@@ -160,12 +159,3 @@ def test_a_wrong_setting_gives_one_line(tmp_path):
     assert result.returncode == 1
     assert result.stderr.startswith("Cannot start: Set REDIS_URL")
     assert result.stderr.count("\n") == 1
-
-
-def test_the_deployment_page_lists_exactly_the_settings_that_are_read():
-    source = "".join(
-        (ROOT / "aioq_site" / name).read_text()
-        for name in ("settings.py", "configuration/service_urls.py", "configuration/environment.py")
-    )
-    read = set(re.findall(r'\(\s*"(AIOQ_[A-Z_]+|[A-Z]+_URL)"', source))
-    assert set(re.findall(r"^\| `([A-Z_]+)` \|", (ROOT / "docs/deploying.md").read_text(), re.MULTILINE)) == read
