@@ -4,12 +4,18 @@ import logging
 from typing import Any
 
 from django.conf import settings
+from django.contrib.auth.backends import ModelBackend
 from django.core.mail import send_mail
 from django.template.loader import render_to_string
 
 from aioq_common.languages.catalogs import in_language
 
 logger = logging.getLogger(__name__)
+
+
+def staff_with(permission: str) -> dict[str, str]:
+    """The language of each active member of staff who has it, by address."""
+    return dict(ModelBackend().with_perm(permission).filter(is_staff=True).values_list("email", "language"))
 
 
 def send_notice(name: str, recipients: list[str], language: str, **context: Any) -> bool:

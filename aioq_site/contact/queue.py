@@ -2,14 +2,13 @@
 
 from datetime import timedelta
 
-from django.contrib.auth.backends import ModelBackend
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from aioq.formats.canonical import sha256_hex
 from aioq_common import events
-from aioq_common.mail import send_notice
+from aioq_common.mail import send_notice, staff_with
 from aioq_site.models import Message
 
 RETENTION = timedelta(days=90)
@@ -36,8 +35,7 @@ def announce() -> int:
 
     The mail has neither a sender's words nor their address, since erasure cannot reach a mailbox.
     """
-    staff = ModelBackend().with_perm("aioq_site.change_message").filter(is_staff=True)
-    if not (recipients := dict(staff.values_list("email", "language"))):
+    if not (recipients := staff_with("aioq_site.change_message")):
         return 0
     with transaction.atomic():
         new = dict(waiting().filter(announced=False).select_for_update().values_list("pk", "cert_id")[:500])

@@ -1,9 +1,11 @@
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from smtplib import SMTPRecipientsRefused
 
 import pytest
 import time_machine
+from django.core.mail.backends import locmem
 from django.db import connection
 from django.utils import timezone
 
@@ -49,6 +51,26 @@ def test_staff_get_one_mail_about_a_pool_that_cannot_rotate(demo, owner, mailout
     assert "24 variants" in mailoutbox[0].body and "secret-" not in mailoutbox[0].body
     assert "24 overdue" in TaskRun.objects.get(name="rotate_pools").outcome
     assert Epoch.objects.count() == 1
+
+
+def test_one_refused_address_neither_repeats_that_mail_nor_keeps_it_from_others(demo, mailoutbox, monkeypatch):
+    def send_as_smtp_does(backend, messages):
+        for message in messages:
+            if set(message.to) <= refused:
+                raise SMTPRecipientsRefused(dict.fromkeys(message.to, (550, b"No such user")))
+            mailoutbox.append(message)
+        return len(messages)
+
+    addresses = [User.objects.create_superuser(f"{name}@example.org").email for name in "abc"]
+    monkeypatch.setattr(locmem.EmailBackend, "send_messages", send_as_smtp_does)
+    with time_machine.travel(timezone.now() + timedelta(days=180)):
+        refused = set(addresses)
+        assert "24 overdue" in (said := command("rotate_pools")) and "mail server" in said
+        refused = {"b@example.org"}
+        for _ in range(2):
+            assert "mail server" not in command("rotate_pools")
+    assert sorted(address for message in mailoutbox for address in message.to) == addresses
+    assert "/admin/itembank/pack/eu-ai-act/change/" in mailoutbox[0].body
 
 
 @pytest.mark.django_db(transaction=True)
