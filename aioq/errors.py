@@ -1,6 +1,7 @@
 """Domain errors. Each interface (HTTP, MCP, admin, commands) presents them in its own way."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -79,3 +80,12 @@ class RateLimited(AioqError):
     def __init__(self, retry_after: int, message: str = "") -> None:
         super().__init__(message or Phrase("Too many requests. Try again in %(seconds)s seconds.", seconds=retry_after))
         self.retry_after = retry_after
+
+
+@contextmanager
+def refusing_os_errors(what: str) -> Iterator[None]:
+    """Refuses with `what` and the system's reason, as in "Cannot write out.csv: Permission denied"."""
+    try:
+        yield
+    except OSError as error:
+        raise Invalid(f"{what}: {error.strerror}.") from error

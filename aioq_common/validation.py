@@ -72,14 +72,8 @@ def validated_query(serializer: type[serializers.Serializer], query: Any) -> dic
 def _problems(field: str, detail: Any) -> Iterator[Problem]:
     if isinstance(detail, dict):
         for name, inner in detail.items():
-            step = (
-                ""
-                if name == api_settings.NON_FIELD_ERRORS_KEY
-                else f"[{name}]"
-                if isinstance(name, int)
-                else f".{name}"
-            )
-            yield from _problems(field + step, inner)
+            step = f"[{name}]" if isinstance(name, int) else f".{name}"
+            yield from _problems(field if name == api_settings.NON_FIELD_ERRORS_KEY else field + step, inner)
     elif isinstance(detail, list):
         for inner in detail:
             yield from _problems(field, inner)

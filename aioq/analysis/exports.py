@@ -12,7 +12,7 @@ from typing import Any
 
 from aioq.analysis.answers import Answer
 from aioq.analysis.overview import Overview
-from aioq.errors import Invalid
+from aioq.errors import Invalid, refusing_os_errors
 from aioq.formats.csv_cells import guarded_throughout
 from aioq.private_files import write_private_file
 
@@ -53,10 +53,8 @@ def check_targets(paths: list[Path], run: Path) -> None:
 
 
 def save(path: Path, text: str) -> None:
-    try:
+    with refusing_os_errors(f"Cannot write {path}"):
         write_private_file(path, text.encode(errors="backslashreplace"))
-    except OSError as error:
-        raise Invalid(f"Cannot write {path}: {error.strerror}.") from error
 
 
 def keep_redirected_output_private() -> None:

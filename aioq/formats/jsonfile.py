@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from aioq.errors import Invalid, Problem
+from aioq.errors import Invalid, Problem, refusing_os_errors
 from aioq.phrases import Phrase
 
 MAX_DEPTH = 32
@@ -35,13 +35,10 @@ def parse_json(data: bytes | str, name: str) -> Any:
 
 
 def read_json(path: Path, max_mib: int | None = None) -> Any:
-    try:
-        with path.open("rb") as file:
-            data = file.read(max_mib and max_mib << 20)
-            if file.read(1):
-                raise Invalid(f"{path} is over {max_mib} MiB.")
-    except OSError as error:
-        raise Invalid(f"Cannot read {path}: {error.strerror}.") from error
+    with refusing_os_errors(f"Cannot read {path}"), path.open("rb") as file:
+        data = file.read(max_mib and max_mib << 20)
+        if file.read(1):
+            raise Invalid(f"{path} is over {max_mib} MiB.")
     return parse_json(data, str(path))
 
 

@@ -1,7 +1,7 @@
 """The reference file: its revisions, and which entries may be in it."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Annotated, Any
 
@@ -121,10 +121,13 @@ def lock_reference() -> None:
         pass
 
 
-def _revise(change: Callable[[dict[str, Any]], dict[str, Any]], actor: str, detail: str) -> None:
+def _revise(entries: Mapping[str, Document | None], actor: str, detail: str, **other_keys: Any) -> None:
+    """Puts entries in their packs' places. None takes a pack's entry out."""
     with locked_ledger():
         current = json.loads(reference_body())
-        if (revised := change(current)) != current:
+        packs = {entry["packId"]: entry for entry in current["packs"]} | {**entries}
+        revised = current | other_keys | {"packs": [packs[pack_id] for pack_id in sorted(packs) if packs[pack_id]]}
+        if revised != current:
             # The number makes every revision's bytes differ, even if an earlier state comes back.
             stamp = {"generatedAt": timestamp(timezone.now()), "revision": current.get("revision", 0) + 1}
             body = json.dumps(revised | stamp, ensure_ascii=False, indent=2)
@@ -177,26 +180,15 @@ def publish_reference(document: Any, actor: str, *, same_bank: bool = False) -> 
             bank = {"poolSnapshotSha256": epoch.snapshot_sha256, "gateASha256": epoch.gate_a_sha256}
             credit = {key: document[key] for key in ("license", "attribution") if key in document}
             entries[epoch.pack_id] = credit | entry | {"conditions": entry["conditions"] | bank}
-
-    def merged(current: dict[str, Any]) -> dict[str, Any]:
-        packs = {entry["packId"]: entry for entry in current["packs"]} | entries
-        margin = {"margin": document["margin"]} if document.get("margin") and (entries or not ids) else {}
-        return current | margin | {"packs": [packs[pack_id] for pack_id in sorted(packs)]}
-
+    margin = {"margin": document["margin"]} if document.get("margin") and (entries or not ids) else {}
     before = current_entries()
-    _revise(merged, actor, f"Published: {', '.join(entries)}")
+    _revise(entries, actor, f"Published: {', '.join(entries)}", **margin)
     events.record(actor, CHANGE, [id_ for id_ in entries if entries[id_] != before.get(id_)], "Published new bands.")
     return list(entries), skipped
 
 
 def replace_entry(pack_id: str, entry: Document | None, actor: str, why: str) -> None:
-    """Puts an entry in the place of the pack's, or with None takes that out."""
-
-    def replaced(current: dict[str, Any]) -> dict[str, Any]:
-        packs = (entry if each["packId"] == pack_id else each for each in current["packs"])
-        return current | {"packs": list(filter(None, packs))}
-
-    _revise(replaced, actor, why)
+    _revise({pack_id: entry}, actor, why)
     events.record(actor, CHANGE, [pack_id], why)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from django.core.management import CommandError
 from django.db import connection
 
+from aioq.errors import refusing_os_errors
 from aioq_common.commands import SiteCommand
 from aioq_common.location import require_registry
 from aioq_site.operations.backup import write_backup
@@ -27,10 +28,8 @@ class Command(SiteCommand):
                 raise CommandError("--move is for leaving SQLite. Unset DATABASE_URL to back that up.")
             connection.close()
             refuse_if_open(database)
-        try:
+        with refusing_os_errors(f"Cannot write {file}"):
             records, notes = write_backup(file, move=move)
-        except OSError as error:
-            raise CommandError(f"Cannot write {file}: {error.strerror}.") from error
         self.say(f"Saved {records} records to {file}. It holds private keys and items: keep it secret.", *notes)
         if move:
             self.say(mark_moved(database))

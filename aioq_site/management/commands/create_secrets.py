@@ -2,8 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.core.management import CommandError
-
+from aioq.errors import refusing_os_errors
 from aioq.private_files import create_private_file
 from aioq_common.commands import SiteCommand
 from aioq_site.configuration.environment import SECRET_KEY_FILE, new_secret_key
@@ -21,7 +20,7 @@ class Command(SiteCommand):
     def handle(self, *, folder: Path, next_key: bool, **options: Any) -> None:
         folder = folder.resolve()
         keys = folder / "keys"
-        try:
+        with refusing_os_errors(f"Cannot write to {folder}"):
             if next_key:
                 self.say(f"Made {HeldKey().save(keys)}. Add it to every node, then run rotate_signing_key.")
                 return
@@ -29,6 +28,4 @@ class Command(SiteCommand):
                 create_private_file(folder / SECRET_KEY_FILE, new_secret_key().encode())
             if not any(keys.glob("*.pem")):
                 HeldKey().save(keys)
-        except OSError as error:
-            raise CommandError(f"Cannot write to {folder}: {error.strerror}.") from error
         self.say(f"AIOQ_SECRET_KEY_FILE={folder / SECRET_KEY_FILE}", f"AIOQ_SIGNING_KEYS_DIR={keys}")

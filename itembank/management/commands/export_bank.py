@@ -2,8 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.core.management import CommandError
-
+from aioq.errors import refusing_os_errors
 from aioq.private_files import write_private_file
 from aioq_common.commands import SiteCommand
 from itembank.files.exporting import export_bank
@@ -18,9 +17,7 @@ class Command(SiteCommand):
 
     def handle(self, *, pack: str, folder: Path, **options: Any) -> None:
         for name, content in export_bank(pack, self.actor).items():
-            try:
+            with refusing_os_errors(f"Cannot write {folder / name}"):
                 write_private_file(folder / name, content)
-            except OSError as error:
-                raise CommandError(f"Cannot write {folder / name}: {error.strerror}.") from error
             self.say(f"Wrote {folder / name}")
         self.say("These files hold the private pool and its salts. Keep them secret.")
