@@ -171,7 +171,7 @@ def ask_to_hide(
     """Takes the oldest, so that records which keep arriving do not make the question stale."""
     rows = list(chosen.exclude(withdrawal__hidden=True).order_by("pk").values_list("pk", "cert_id")[: MAX_AT_ONCE + 1])
     if not rows:
-        raise Invalid("There is no record here that is not hidden already.")
+        raise Invalid("Nothing is left to hide: there is no such record, or each is hidden already.")
     due, more = dict(rows[:MAX_AT_ONCE]), len(rows) > MAX_AT_ONCE
 
     def act(values: dict[str, Any]) -> str:

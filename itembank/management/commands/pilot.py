@@ -92,7 +92,8 @@ class Command(SiteCommand):
         if answers.values("model").order_by().distinct().count() < MIN_MODELS:
             self.say(f"An item is flagged only once {MIN_MODELS} models have answered it.")
         page = reverse("admin:itembank_pack_change", args=[pilot.pack.pk])
-        self.say(f"Read the answers at {settings.AIOQ_PUBLIC_URL}{page}")
+        # Without the setting, only `serve` knows the port.
+        self.say(f"Read the answers at {settings.AIOQ_PUBLIC_URL if settings.AIOQ_PUBLIC_URL_IS_SET else ''}{page}")
 
 
 def _model_settings(options: dict[str, Any]) -> ModelSettings:

@@ -47,7 +47,7 @@ def test_an_accounts_records_are_hidden_apart_from_those_that_only_give_its_addr
     assert "More are left" in moderator.read(ATTEMPTS)
     moderator.answer(page, reason="Spam.")
     assert hidden() == set(claimed)
-    assert "no record here" in text_of(moderator.client.get(page))
+    assert "Nothing is left to hide" in text_of(moderator.client.get(page))
     moderator.answer(f"{page}&by=account", reason="Spam.")
     assert hidden() == {*claimed, *own}
 
