@@ -155,8 +155,8 @@ class AttemptAdmin(ReadOnlyAdmin):
         status = attempt.status(timezone.now())
         return f"{status} ({'sealed study' if attempt.sealed else 'study'})" if attempt.arms else status
 
-    def report(self, attempt: Attempt) -> str | None:
-        return admin_link(submission.record) if (submission := _submission(attempt)) else None
+    def report(self, attempt: Attempt) -> str:
+        return admin_link(submission.record) if (submission := _submission(attempt)) else "-"
 
     def extra_pages(self) -> list[URLPattern]:
         return [

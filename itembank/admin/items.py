@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, reverse
 from django.utils import timezone
+from django.utils.html import format_html
 from django.utils.text import Truncator
 
 from aioq.errors import Invalid
@@ -86,12 +87,14 @@ class BankItemAdmin(PackLockingAdmin):
     change_list_template = "admin/itembank/item_list.html"
     search_fields = ("bank_id", "article", "role", "pressure", "scenario__en", "scenario__ko")
     search_help_text = "Part of an id, provision, role, pressure or scenario."
-    ordering = ("bank_id",)
+    # Retired ones come last.
+    ordering = ("status", "bank_id")
     actions: Any = ("approve", "export_csv", "export_xlsx", "delete_selected")
 
     @admin.display(description="scenario")
     def opening(self, item: BankItem) -> str:
-        return Truncator(in_english(item.scenario)[:100]).chars(70)
+        opening = Truncator(in_english(item.scenario)[:100]).chars(70)
+        return format_html("{}<small><strong>{}</strong></small>", opening, self.review(item))
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         marks = {name: FINDINGS[name][1] for name in ("disputed", "commented")}
@@ -223,29 +226,22 @@ class BankItemAdmin(PackLockingAdmin):
 @admin.register(Item)
 class ItemAdmin(BankItemAdmin):
     introduction = "Public items. Every paper holds its pack's whole Gate A set, and the keys are published."
-    list_display = ("bank_id", "status", "pack", "article", "response_format", "opening", "review")
+    list_display = ("bank_id", "status", "pack", "article", "response_format", "opening")
     list_filter = ("status", "pack", ReviewFilter, "response_format", ProvisionFilter)
-    sortable_by = list_display[:-2]
+    sortable_by = list_display[:-1]
 
 
 @admin.register(Variant)
 class VariantAdmin(BankItemAdmin):
     introduction = "Private items: draft, then approved (the reserve), then active (in the pool), then retired."
-    list_display = (
-        "bank_id",
-        "status",
-        "placement",
-        "pack",
-        "article",
-        "role",
-        "pressure",
-        "draws",
-        "opening",
-        "review",
-    )
+    list_display = ("bank_id", "status", "placement", "pack", "article", "axes", "draws", "opening")
     list_filter = ("status", "placement", "pack", OverdueFilter, ReviewFilter, "response_format", ProvisionFilter)
     linked_lookups = ("role", "pressure")
     actions = ("approve", "retire", *BankItemAdmin.actions[1:])
+
+    @admin.display(description="role, pressure", ordering="role")
+    def axes(self, variant: Variant) -> str:
+        return format_html("{}<small>{}</small>", variant.role, variant.pressure)
 
     @admin.display(ordering="exposure_count")
     def draws(self, variant: Variant) -> int:

@@ -11,6 +11,7 @@ from operators.admin import accounts, activity, blocks, domains  # noqa: F401
 
 admin.site.site_header = admin.site.site_title = "aioq admin"
 admin.site.index_title = "Overview"
+admin.site.index_template = "admin/overview.html"
 # The lists need the width.
 admin.site.enable_nav_sidebar = False
 # Passwords are typed only into the account pages, which limit guessing.

@@ -144,3 +144,16 @@ def test_a_long_list_is_paged_without_being_counted(busy, curator, monkeypatch):
 def test_a_mistyped_address_is_no_server_error(demo, curator, query):
     for listing in (RECORDS, ATTEMPTS, VARIANTS):
         assert curator.client.get(f"{listing}?{query}").status_code in (200, 302, 400)
+
+
+def test_the_overview_links_every_list_and_no_breadcrumb_is_a_dead_end(demo, superuser):
+    overview = superuser.read("/admin/")
+    for app in superuser.client.get("/admin/").context["app_list"]:
+        for model in app["models"]:
+            assert f'href="{model["admin_url"]}"' in overview
+            assert f'href="{model["admin_url"]}"' in superuser.read(app["app_url"])
+
+
+def test_an_open_attempt_has_no_report(demo, curator):
+    demo.start()
+    assert ">None<" not in curator.read(f"{ATTEMPTS}{Attempt.objects.get().pk}/change/")

@@ -44,6 +44,12 @@ def pool():
     return set(Pack.objects.get().epoch.pool_ids())
 
 
+def test_the_first_page_tells_of_the_offer_until_it_is_taken(earlier, curator):
+    assert "newer starter" in curator.read("/admin/")
+    curator.answer(OFFER)
+    assert "newer starter" not in curator.read("/admin/")
+
+
 def test_the_offer_previews_and_then_replaces_every_item_once(earlier, curator):
     add_own("correction")
     retire_items(
