@@ -62,8 +62,8 @@ class Attempt(models.Model):
             models.Index(fields=["id"], condition=Q(tallied=False), name="attempt_untallied"),
             models.Index(fields=["created_at"], condition=Q(closed=False, tallied=True), name="attempt_unclosed"),
             # An attempt enters these when it is tallied, so that starting one pays nothing for them.
-            models.Index(Lower("email"), condition=Q(tallied=True), name="attempt_by_email"),
-            models.Index(Lower("contact"), condition=Q(tallied=True) & OTHER_CONTACT, name="attempt_by_contact"),
+            models.Index(Lower("email"), "id", condition=Q(tallied=True), name="attempt_by_email"),
+            models.Index(Lower("contact"), "id", condition=Q(tallied=True) & OTHER_CONTACT, name="attempt_by_contact"),
         ]
 
     def __str__(self) -> str:

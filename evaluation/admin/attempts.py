@@ -99,6 +99,9 @@ class AttemptAdmin(ReadOnlyAdmin):
 
     introduction = "Open an attempt to see its paper, and how each answer was read and scored."
     list_display = ("__str__", "created_at", "model_measured", "operator", "bank", "state", "report")
+    # An attempt's page has no form to come back from, and these links cost a quarter of the list's time.
+    preserve_filters = False
+    list_per_page = 25
     search_fields = ("model_name",)
     search_help_text = (
         "An attempt's id or number, a report's id, part of a name on a report or, for moderators, an e-mail address "
@@ -116,7 +119,7 @@ class AttemptAdmin(ReadOnlyAdmin):
         if term.startswith("att_"):
             return queryset.filter(token=term), False
         if address := _address(request, term):
-            return queryset.filter(pk__in=attempt_keys(address, _account_id(address))[-1000:]), False
+            return queryset.filter(pk__in=attempt_keys(address, _account_id(address), newest=1000)), False
         found = list(Submission.objects.filter(record__in=matching_records(term)).values_list("pk", flat=True))
         return queryset.filter(pk__in=found + ([int(term)] if term.isdecimal() and len(term) < 18 else [])), False
 

@@ -14,6 +14,7 @@ from aioq_common.immutability import Erasure
 from evaluation.models import OTHER_CONTACT, Attempt, Submission
 from registry.models import Record
 
+Column = Literal["email", "contact"]
 UNUSED_RETENTION = timedelta(days=30)
 BATCH = 1000
 NO_ADDRESSES = {"email": "", "contact": ""}
@@ -36,27 +37,40 @@ ANSWERS_ERASURE = Erasure(
 )
 
 
-def giving(address: str, column: Literal["email", "contact"] = "email") -> Q:
-    """Attempts with this lower-case address, in any letter case. A contact counts only if it is a second address."""
-    attempts = Attempt.objects.filter(OTHER_CONTACT if column == "contact" else Q()).values("pk")
+def _giving(address: str, column: Column) -> list[QuerySet[Attempt]]:
+    """In parts, of which each has an index."""
+    attempts = Attempt.objects.filter(OTHER_CONTACT if column == "contact" else Q())
     if not address.isascii():
         # SQLite knows the case of ASCII letters only, so this rare address goes without the index.
-        return Q(pk__in=attempts.filter(**{f"{column}__iregex": f"^{re.escape(address)}$"}))
+        return [attempts.filter(**{f"{column}__iregex": f"^{re.escape(address)}$"})]
     found = attempts.alias(lowered=Lower(column)).filter(lowered=address)
-    # Each half has an index.
-    return Q(pk__in=found.filter(tallied=False).union(found.filter(tallied=True), all=True))
+    return [found.filter(tallied=False), found.filter(tallied=True)]
+
+
+def _theirs(address: str, account_id: int | None) -> list[QuerySet[Attempt]]:
+    of_account = [Attempt.objects.filter(user=account_id)] if account_id else []
+    return [*_giving(address, "email"), *_giving(address, "contact"), *of_account]
+
+
+def _in_any(parts: list[QuerySet[Attempt]]) -> Q:
+    first, *others = (part.values("pk") for part in parts)
+    return Q(pk__in=first.union(*others, all=True) if others else first)
+
+
+def giving(address: str, column: Column = "email") -> Q:
+    """Attempts with this lower-case address, in any letter case. A contact counts only if it is a second address."""
+    return _in_any(_giving(address, column))
 
 
 def attempts_of(address: str, account_id: int | None) -> QuerySet[Attempt]:
     """All that give the address in either place, and all of the account."""
-    parts = [giving(address), giving(address, "contact"), *([Q(user=account_id)] if account_id else [])]
-    first, *others = (Attempt.objects.filter(part).values("pk") for part in parts)
-    return Attempt.objects.filter(pk__in=first.union(*others, all=True))
+    return Attempt.objects.filter(_in_any(_theirs(address, account_id)))
 
 
-def attempt_keys(address: str, account_id: int | None) -> list[int]:
-    """Oldest first. PostgreSQL has no statistics for these indexes, and would read the table to get that order."""
-    return sorted(attempts_of(address, account_id).values_list("pk", flat=True))
+def attempt_keys(address: str, account_id: int | None, newest: int | None = None) -> list[int]:
+    """Oldest first. Each index is read from its end, so a few cost the same however many there are."""
+    parts = (part.order_by("-pk").values_list("pk", flat=True)[:newest] for part in _theirs(address, account_id))
+    return sorted({key for part in parts for key in part}, reverse=True)[:newest][::-1]
 
 
 def erase_from_attempts(address: str, account_id: int | None) -> int:

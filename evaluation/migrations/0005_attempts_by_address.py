@@ -15,6 +15,7 @@ class Migration(migrations.Migration):
             model_name="attempt",
             index=models.Index(
                 django.db.models.functions.text.Lower("email"),
+                models.F("id"),
                 condition=models.Q(("tallied", True)),
                 name="attempt_by_email",
             ),
@@ -23,6 +24,7 @@ class Migration(migrations.Migration):
             model_name="attempt",
             index=models.Index(
                 django.db.models.functions.text.Lower("contact"),
+                models.F("id"),
                 condition=models.Q(("tallied", True), models.Q(("contact", models.F("email")), _negated=True)),
                 name="attempt_by_contact",
             ),

@@ -1,7 +1,8 @@
 import pytest
 from django.db import connection
 
-from evaluation.attempts.erasure import attempts_of
+from evaluation.attempts.erasure import attempt_keys, attempts_of
+from evaluation.models import Attempt
 from evaluation.tasks import update_statistics
 from operators.accounts.addresses import move_account
 from operators.blocks import block
@@ -115,3 +116,16 @@ def test_a_withdrawn_record_is_hidden_and_then_erased_from_its_page(demo, modera
     moderator.answer(f"{page}erase/")
     assert "withdrawn and erased" in (shown := moderator.read(f"{page}change/"))
     assert record.sha256 in shown and "Erase…" not in shown
+
+
+def test_the_newest_attempts_of_an_address_come_from_every_place_that_holds_it(demo, owner):
+    token = create_credential(owner, "aio_t_", "a")
+    for _ in range(2):
+        demo.start(operator=OPERATOR | {"email": owner.email})
+        demo.start(contact=owner.email)
+        demo.start(token)
+    keys = sorted(Attempt.objects.values_list("pk", flat=True))
+    Attempt.objects.filter(pk__in=keys[:4]).update(tallied=True)
+    demo.start()
+    assert attempt_keys(owner.email, owner.pk) == keys
+    assert attempt_keys(owner.email, owner.pk, newest=4) == keys[2:]
