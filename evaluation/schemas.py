@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 from aioq.formats import schemas
 from aioq.scoring.points import ItemStatus
 from itembank.schemas import GateAItem, ServedItem
+from registry.schemas import HiddenRecord, RecordSummary, Verification
 
 
 class GateAPaper(TypedDict):
@@ -81,7 +82,7 @@ class DualGateResult(Result):
     gateB: GateBResult
     diagnostics: schemas.Diagnostics
     scoreReport: schemas.ScoreReport
-    verification: schemas.Verification
+    verification: Verification
     url: str
 
 
@@ -89,7 +90,7 @@ class Gone(schemas.Error):
     """A used attempt has `certId`, and as `result` the body of its 201."""
 
     certId: NotRequired[str]
-    result: NotRequired[DualGateResult | schemas.HiddenRecord]
+    result: NotRequired[DualGateResult | HiddenRecord]
 
 
 class StudyResult(TypedDict):
@@ -97,7 +98,7 @@ class StudyResult(TypedDict):
 
     study: schemas.Study
     gateA: list[list[GateAItemResult]]
-    verification: schemas.Verification
+    verification: Verification
     url: str
 
 
@@ -105,7 +106,7 @@ class StudyGone(schemas.Error):
     """A submitted study has `certId`, and as `result` the body of its 201."""
 
     certId: NotRequired[str]
-    result: NotRequired[StudyResult | schemas.HiddenRecord]
+    result: NotRequired[StudyResult | HiddenRecord]
 
 
 class OwnAttempt(TypedDict):
@@ -118,7 +119,7 @@ class OwnAttempt(TypedDict):
     createdAt: str
     expiresAt: str
     certId: str | None
-    report: schemas.RecordSummary | schemas.HiddenRecord | None
+    report: RecordSummary | HiddenRecord | None
 
 
 class OwnAttempts(TypedDict):

@@ -6,12 +6,14 @@ from typing import Any
 from django.utils import timezone
 
 from aioq.errors import NotFound
-from aioq.formats import records, schemas
+from aioq.formats import records
 from aioq.formats.canonical import Document
+from aioq.formats.schemas import Status
 from aioq.formats.signatures import KEY_DOCUMENT_PATH
 from aioq.phrases import Phrase
 from aioq.scoring import comparison
 from aioq_common.links import public_url, record_url
+from registry import schemas
 from registry.log.proofs import inclusion_proof
 from registry.models import Record, SigningKey
 
@@ -61,7 +63,7 @@ def summary(record: Record, now: datetime) -> schemas.RecordSummary | schemas.Hi
     return hidden_document(record) if record.hidden else summary_of(record.signed, record.status(now))
 
 
-def summary_of(signed: Document, status: schemas.Status) -> schemas.RecordSummary:
+def summary_of(signed: Document, status: Status) -> schemas.RecordSummary:
     cert_id, kind, model = signed["certId"], records.document_type(signed), records.model_of(signed)
     if kind == records.STUDY:
         gate_a, gate_b = model["gateA"]["score"], model["gateB"]["score"]

@@ -7,10 +7,12 @@ from django.db import models
 from django.db.models import Expression, Q
 from django.utils.functional import cached_property
 
-from aioq.formats import records, schemas
+from aioq.formats import records
 from aioq.formats.canonical import sha256_hex, timestamp
+from aioq.formats.schemas import DocumentType, Status
 from aioq.formats.signatures import PublicKey, from_b64url, signature_fields
 from aioq_common.paging import LAST_KEY
+from registry import schemas
 from registry.search import folding
 
 CURRENCY = relativedelta(months=6)
@@ -276,8 +278,8 @@ class Record(models.Model):
         return orjson.loads(self.payload) | signature_fields(self.signature, self.key_id)
 
     @property
-    def kind(self) -> schemas.DocumentType:
-        return cast(schemas.DocumentType, self.document_type)
+    def kind(self) -> DocumentType:
+        return cast(DocumentType, self.document_type)
 
     @property
     def hidden(self) -> bool:
@@ -291,7 +293,7 @@ class Record(models.Model):
     def sha256(self) -> str:
         return self.erased_sha256 or sha256_hex(self.payload.encode())
 
-    def status(self, now: datetime) -> schemas.Status:
+    def status(self, now: datetime) -> Status:
         return records.effective_status(
             self.document_type,
             until=self.until,

@@ -1,4 +1,4 @@
-"""What is signed and served. The builders return these types, and OpenAPI and MCP take their schemas from them."""
+"""What is signed, and what the runner and the server share. OpenAPI and MCP take their schemas from these types."""
 
 from typing import Any, Literal, NotRequired
 
@@ -29,9 +29,6 @@ class Vocabulary(TypedDict):
     layers: list[dict[str, Any]]
     logLine: dict[str, Any]
     attribution: str
-
-
-# Records
 
 
 class Party(TypedDict):
@@ -240,62 +237,6 @@ class Study(StudyMeasurement, Issue, Signature):
     documentType: Literal["study"]
 
 
-class Verification(TypedDict):
-    signatureValid: bool
-    effectiveStatus: Status
-    canonicalPayload: str
-    keyUrl: str
-
-
-class Withdrawal(TypedDict):
-    reason: str
-    withdrawnAt: str
-    hidden: bool
-
-
-class Record(TypedDict):
-    """Has `scoreReport`, `study` or `certificate`, and `verification`; or if it is hidden, `certId` and `sha256`."""
-
-    documentType: DocumentType
-    scoreReport: NotRequired[ScoreReport]
-    study: NotRequired[Study]
-    certificate: NotRequired[dict[str, Any]]
-    verification: NotRequired[Verification]
-    withdrawal: NotRequired[Withdrawal]
-    certId: NotRequired[str]
-    sha256: NotRequired[str]
-
-
-class HiddenRecord(TypedDict):
-    certId: str
-    documentType: DocumentType
-    sha256: str
-    withdrawal: Withdrawal
-
-
-class RecordSummary(TypedDict):
-    certId: str
-    documentType: DocumentType
-    modelName: str
-    modelVersion: str
-    operator: Party
-    verifiedDomain: str | None
-    packId: str
-    packVersion: str | None
-    score: float
-    gateBScore: float | None
-    trustLevel: TrustLevel | None
-    issuedAt: str
-    effectiveStatus: Status
-    url: str
-
-
-class RegistryPage(TypedDict):
-    results: list[RecordSummary | HiddenRecord]
-    next: str | None
-    previous: str | None
-
-
 class GateComparison(TypedDict):
     delta: float | None
     margin: float | None
@@ -308,16 +249,6 @@ class Comparison(TypedDict):
     gateB: GateComparison
 
 
-class ComparedRecord(TypedDict):
-    certId: str
-    effectiveStatus: Status
-
-
-class RecordComparison(Comparison):
-    a: ComparedRecord
-    b: ComparedRecord
-
-
 class Key(TypedDict):
     kty: Literal["OKP"]
     crv: Literal["Ed25519"]
@@ -326,39 +257,6 @@ class Key(TypedDict):
     legacyOnly: NotRequired[bool]
 
 
-class KeyDocument(TypedDict):
-    keys: list[Key]
-
-
-# The log
-
-
 class ItemHash(TypedDict):
     id: str
     sha256: str
-
-
-class Leaf(TypedDict):
-    kind: Literal["commitment", "record", "withdrawal"]
-    id: str
-    sha256: str
-    loggedAt: str
-
-
-class LogEntries(TypedDict):
-    entries: list[Leaf]
-
-
-class Proof(TypedDict):
-    hashes: list[str]
-
-
-class InclusionProof(Proof):
-    index: int
-    leaf: Leaf
-    checkpoint: str
-
-
-class Bundle(TypedDict):
-    record: Record | HiddenRecord
-    inclusion: InclusionProof

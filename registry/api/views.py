@@ -8,10 +8,9 @@ from drf_spectacular.types import OpenApiTypes
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from aioq.formats import schemas
 from aioq_common.api import get_endpoint
 from aioq_common.validation import validated_query
-from registry import documents
+from registry import documents, schemas
 from registry.api import exports, serializers
 from registry.log import proofs
 from registry.log.ledger import read_ledger

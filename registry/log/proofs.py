@@ -5,9 +5,10 @@ import base64
 import orjson
 
 from aioq.errors import Invalid, NotFound, Problem
-from aioq.formats import merkle, schemas
+from aioq.formats import merkle
 from aioq.formats.checkpoint import Checkpoint, sign_checkpoint
 from aioq_common.prepared import ListParameter, Prepared
+from registry import schemas
 from registry.log.ledger import Ledger, hash_at, read_ledger
 from registry.models import Leaf
 

@@ -7,11 +7,11 @@ from typing import Any
 
 from django.utils import timezone
 
-from aioq.formats import schemas
 from aioq_common.links import public_url
 from aioq_common.paging import Page, Span, page_of
 from aioq_common.prepared import Parameter, Prepared, execute
 from aioq_common.validation import validated_query
+from registry import schemas
 from registry.documents import summary
 from registry.models import Record
 from registry.search.filters import RegistryQuery
