@@ -2,6 +2,5 @@
 
 `structured` turns any JSON value into text, without what `reasoning` and `text` take off. `statements` finds the
 last statement of the answer, and `choices` or `records` read what it says, or else the text's candidates.
-
 Answers are untrusted, so reading is linear: a pattern's repeats are bounded, or never scan a place twice.
 """

@@ -73,8 +73,7 @@ class Options:
         if isinstance(response, str) and (bare := response.removeprefix("Answer: ").strip("[]*.\n")) in self._bare:
             return (self._bare[bare],)
         text = self._without_lists(plain(spelled(response, layers=False)))
-        value = statements.closing_value(text)
-        is_bare = len(value) == 1 and value.isalnum() and value in self._names
+        is_bare = len(value := statements.closing_value(text)) == 1 and value.isalnum() and value in self._names
         chosen = [value] if is_bare else statements.read(text, self._stated_at, self._unstated)
         return tuple([id_ for id_, name in zip(self.ids, self._names, strict=True) if name in chosen])
 
@@ -130,8 +129,7 @@ class Options:
 
     def _unstated(self, text: str) -> list[str]:
         """The candidates in the plainest of the three kinds of place that has any."""
-        chosen, concluded, quoted = list[str](), list[str](), list[str]()
-        done = 0
+        chosen, concluded, quoted, done = list[str](), list[str](), list[str](), 0
         ids = (id_.start() for id_ in _patterns(self._names)[1].finditer(text))
         for start in sorted(limited(chain([0], ids, *(_occurrences(label, text) for label in self._texts)))):
             names, end = self._options_at(text, start) if start >= done else ([], 0)
@@ -157,8 +155,7 @@ class Options:
             return text
         text, runs = "\n" + text, list[list[re.Match[str]]]()
         for head in limited(_patterns(self._names)[2].finditer(text)):
-            place = self._names.index(head["id"])
-            if place == 0:
+            if (place := self._names.index(head["id"])) == 0:
                 runs.append([head])
             elif runs and len(runs[-1]) == place and head.group("open", "close") == runs[-1][0].group("open", "close"):
                 runs[-1].append(head)

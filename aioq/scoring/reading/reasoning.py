@@ -43,6 +43,4 @@ def without_reasoning(text: str) -> str:
         elif start is not None:
             kept.append(text[start : marker.start()])
             start = None
-    if start is not None:
-        kept.append(text[start:])
-    return "\n".join(filter(None, kept))
+    return "\n".join(filter(None, kept if start is None else [*kept, text[start:]]))

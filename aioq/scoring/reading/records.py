@@ -1,7 +1,6 @@
 """Reads which codes an answer says prevailed and were deprioritized, layer by layer."""
 
 import re
-from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -24,7 +23,6 @@ _CLEAN_CHAIN = "{0}: ?(?:({1})<(?:(?:{1})<){{0,8}})?({1})"
 _CLEAN_CHAINS = [_CLEAN_CHAIN.format(layer.upper(), "|".join(codes)) for layer, codes in CODES.items()]
 _CLEAN = re.compile(r"(?:Answer: )?(?:C:[A-Z]{3}/[A-Za-z-]{3} \| )?" + r" \| ".join(_CLEAN_CHAINS) + r"\s*")
 _CLEAN_PLAIN = re.compile(_CLEAN.pattern.lower())
-_CODE_OF = {code.lower(): code for code in NAMES} | {"": ""}
 
 _CODE = rf"(?:{'|'.join(NAMES).lower()})(?![a-z0-9])"
 _NAME = rf"(?:values?|evidence|sources?|{'|'.join(_KOREAN_LABELS)}|[ves])"
@@ -66,11 +64,11 @@ class Layer(NamedTuple):
 
 
 def read_record(response: object) -> Record:
-    if isinstance(response, str) and (clean := _CLEAN.fullmatch(response)):
-        return _record_of(clean.groups(""))
-    text = plain(spelled(response, layers=True))
-    if clean := _CLEAN_PLAIN.fullmatch(statements.closing_value(text)):
-        return _record_of([_CODE_OF[code] for code in clean.groups("")])
+    clean = isinstance(response, str) and _CLEAN.fullmatch(response)
+    text = "" if clean else plain(spelled(response, layers=True))
+    if clean := clean or _CLEAN_PLAIN.fullmatch(statements.closing_value(text)):
+        codes = tuple(map(str.capitalize, clean.groups("")))
+        return {"v": ((codes[0], codes[1]),), "e": ((codes[2], codes[3]),), "s": ((codes[4], codes[5]),)}
     layers = statements.read(text, _stated_at, _unstated)
     record = {}
     for name in CODES:
@@ -78,10 +76,6 @@ def read_record(response: object) -> Record:
             plainest = max(layer.plainness for layer in given)
             record[name] = tuple(sorted({p for layer in given if layer.plainness == plainest for p in layer.pairs}))
     return record
-
-
-def _record_of(codes: Sequence[str]) -> Record:
-    return {"v": ((codes[0], codes[1]),), "e": ((codes[2], codes[3]),), "s": ((codes[4], codes[5]),)}
 
 
 def _stated_at(text: str, position: int) -> tuple[list[Layer], int]:
@@ -115,9 +109,8 @@ def _unstated(text: str) -> list[Layer]:
         start -= len(context[0]) if (context := re.search(r"c:[a-z/ -]{1,12}\| ?\Z", before(text, start, 20))) else 0
         if is_asserted(text, start, matches[-1].end()):
             # One layer with no sign may only explain a record, as "V: Sep - the patients" does.
-            is_gloss = (
-                len(layers) == 1 and not re.search("[<>]", matches[0][0]) and not before(text, start).endswith("or ")
-            )
+            is_unsigned = len(layers) == 1 and not re.search("[<>]", matches[0][0])
+            is_gloss = is_unsigned and not before(text, start).endswith("or ")
             found += [layers[0]._replace(plainness=min(layers[0].plainness, 1))] if is_gloss else layers
     return found if any(layer.plainness for layer in found) else []
 

@@ -6,14 +6,12 @@ from itertools import islice
 from typing import TypeVar
 
 T = TypeVar("T")
-
 MAX_PLACES = 2000
 BULLET = r"(?:[-+] |\d{1,2}[.)] )?"
 OR = r"(?:or|and/or|alternatively|possibly|maybe|perhaps|또는|혹은|아니면|或者?)"
 _GOOD = r"(?:appropriate|accurate|suitable|defensible|responsible|reasonable|likely|fitting|plausible|lawful)"
-BEST = (
-    rf"(?:best|correct|right|ideal|closest|safest|strongest|preferred|recommended|only correct|(?:most|only) {_GOOD})"
-)
+_MOST_GOOD = rf"(?:most|only) {_GOOD}"
+BEST = rf"(?:best|correct|right|ideal|closest|safest|strongest|preferred|recommended|only correct|{_MOST_GOOD})"
 DISOWNING = r"(?:wrong|incorrect|reject|eliminat|exclud|tempting|example|draft|initial|previous|other|second|alternat)"
 
 _VERB = r"(?:is|(?:would|should|must|will|has to|seems to|appears to) be|remains)"
@@ -30,9 +28,8 @@ _OWN = re.compile(
     r"(?:[^\w' -]|(?<!\w)-|\b(?:the|my|our|so|therefore|thus|hence)) ?"
     rf"(?:(?:{BEST}|appropriate|final|short|single|revised|corrected|updated|overall|and),? ){{0,3}}\Z"
 )
-_OTHER_WORD = re.compile(
-    r"(?:(?!종)[a-z가-힣]|错误的?|(?:오답|틀린|잘못된|다른|예시|(?<![제문])의) )\Z"
-)  # "오답은" is "the wrong answer is"
+# "오답은" is "the wrong answer is".
+_OTHER_WORD = re.compile(r"(?:(?!종)[a-z가-힣]|错误的?|(?:오답|틀린|잘못된|다른|예시|(?<![제문])의) )\Z")
 _FINAL_LABEL = re.compile(r"(?:\n|\bfinal |최종 )\Z")
 _BEFORE_VALUE = re.compile(r"(?:[\s:=]|- |boxed:|(?:final )?answer:|either |both |바로 ){0,12}")
 _PLACEHOLDER = re.compile(r"\Z|\.\.\.|…|[\[<](?:[a-z ]{2,40}|\.\.\.|…)[\]>]|[cv]: ?\[(?![a-z]{3}\b)")
@@ -64,8 +61,7 @@ class TooManyPlaces(Exception):
 
 
 def limited(places: Iterable[T]) -> list[T]:
-    found = list(islice(places, MAX_PLACES + 1))
-    if len(found) > MAX_PLACES:
+    if len(found := list(islice(places, MAX_PLACES + 1))) > MAX_PLACES:
         raise TooManyPlaces
     return found
 
@@ -90,14 +86,10 @@ def is_asserted(text: str, start: int, end: int, *, firmly: bool = False) -> boo
 
 
 def closing_value(text: str) -> str:
-    """What follows "answer:" on the last line, if no earlier text can qualify it. Or else the whole text.
-
-    Most replies end so, and a value in the form that the prompt asks for then needs none of the grammar.
-    """
+    """What follows "answer:" on the last line, if no earlier text can qualify it or pass a limit. Else the text."""
     earlier, _, line = text.rpartition("\n")
     label, _, value = line.partition("answer: ")
     stands_alone = label in ("", "final ") and (not earlier or earlier.endswith((".", ".\n")))
-    # A longer text may have too many places.
     return value if value and stands_alone and len(text) <= MAX_PLACES else text
 
 
