@@ -13,6 +13,7 @@ from aioq.runner.plan import described
 from aioq.runner.results import ScoredPaper, comparisons, item_results, spreads
 from aioq.scoring.bands import GATES
 from aioq.scoring.comparison import gate_margin
+from aioq.scoring.rounding import written
 from aioq.terminal import PART_NAMES
 
 _BAR = 16
@@ -64,7 +65,7 @@ def _gate(scored: ScoredPaper, gate: str) -> tuple[object, ...]:
         PART_NAMES[gate],
         _score(scored.scores[gate]),
         f"±{gate_margin(gate, report, report):.4f}",
-        f"{report['diagnostics']['blindBaseline'][gate]:.2f}",
+        written(report["diagnostics"]["blindBaseline"][gate]),
         report["referenceBand"][gate].replace("-", " "),
     )
 
@@ -76,7 +77,7 @@ def _details(scored: ScoredPaper) -> Iterator[tuple[str, object]]:
     else:
         scores = [(item_result["conformance"], item_result["itemId"]) for item_result in results]
     weakest = sorted((entry for entry in scores if entry[0] < 1), key=itemgetter(0))[:_LISTED]
-    yield from zip(["Weakest", *[""] * _LISTED], (f"{score:.2f}  {name}" for score, name in weakest), strict=False)
+    yield from zip(["Weakest", *[""] * _LISTED], (f"{written(score)}  {name}" for score, name in weakest), strict=False)
     responses = {answer["itemId"]: answer["response"] for answer in scored.submission["answers"]}
     unreadable = [item_result["itemId"] for item_result in results if item_result["status"] == "unreadable"]
     yield "Unreadable", f"{len(unreadable)} of {count(len(responses), 'answer')}" if unreadable else "none"
