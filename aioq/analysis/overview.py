@@ -90,6 +90,8 @@ def _notes(run: SavedRun) -> Iterator[str]:
         yield f"A paper has no scores until it is complete. To continue: aioq {run.settings.command} --resume {folder}"
     if run.kind == "study":
         yield "A registry gives no result for a single Gate B item of a study, so those have a reading and no score."
+        if run.finished and any(row["gate"] == "gateB" and row["outcome"] != "answered" for row in run.items):
+            yield "An incomplete Gate B reply is counted here by its fault, and in the study by what was read of it."
     if any(saved.result and saved.result.get("url") for saved in run.papers):
         yield f"These figures are as the folder holds them. To check their signature: aioq verify {folder}"
 

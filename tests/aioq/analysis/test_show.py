@@ -127,3 +127,9 @@ def test_the_folder_above_or_below_a_run_names_the_run(user):
     user.measures("--practice")
     for folder in (user.folder.parent, user.folder / "1-unadapted"):
         assert f"Did you mean {user.folder}?" in user.runs("show", folder).err
+
+
+def test_a_study_with_incomplete_replies_says_why_its_counts_differ_from_the_signed_ones(user, chat):
+    chat.quirk = lambda request: None if request.is_probe else completion("Well,", "length")
+    assert user.studies("--accept-incomplete").study["arms"][0]["unreadableItems"] == 108
+    assert "counted here by its fault" in user.runs("show", user.folder).out
