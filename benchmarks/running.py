@@ -52,8 +52,10 @@ def private_study(folder: Path) -> Iterator[tuple[object, ...]]:
 
 
 def growth(folder: Path) -> Iterator[tuple[object, ...]]:
-    with _endpoint(0, folder) as endpoint:
-        commands = [_aioq(f"study --bank {bank} --paired", endpoint) for bank in (STARTER, _tenfold(folder / "bank"))]
+    with chat_endpoint(0, folder) as endpoint:
+        commands = [
+            asking(f"study --bank {bank} --paired", endpoint) for bank in (STARTER, tenfold_starter(folder / "bank"))
+        ]
         times = [ms / 1000 for ms in in_turns([partial(run, each, cwd=folder, env=PLAIN) for each in commands], RUNS)]
         peaks = [
             float(subprocess.check_output([sys.executable, "-c", _PEAK, *each], cwd=folder, env=PLAIN))
@@ -63,7 +65,7 @@ def growth(folder: Path) -> Iterator[tuple[object, ...]]:
         yield name, small, large, large / small, 10, verdict(large / small <= 10)
 
 
-def _tenfold(folder: Path) -> Path:
+def tenfold_starter(folder: Path) -> Path:
     folder.mkdir(parents=True)
     for source in starter_sources():
         document = source.document
@@ -77,24 +79,24 @@ def _tenfold(folder: Path) -> Path:
     return folder
 
 
-def _endpoint(delay: int, folder: Path) -> AbstractContextManager[Service]:
+def chat_endpoint(delay: int, folder: Path) -> AbstractContextManager[Service]:
     return http_server([sys.executable, "-m", "tests.support.chat_endpoint", "{port}", str(delay)], folder, PLAIN)
 
 
-def _aioq(words: str, endpoint: Service) -> list[str]:
+def asking(words: str, endpoint: Service) -> list[str]:
     model = f"--model fixed --model-version 1 --base-url {endpoint.url}/v1 --concurrency {AT_A_TIME}"
     return [str(OURS / "aioq"), *words.split(), *model.split()]
 
 
 def _beside_inspect(words: str, prompts: Iterable[str], delay: int, folder: Path) -> list[float]:
     """The seconds that aioq takes with these words, and that Inspect AI takes for the prompts."""
-    with _endpoint(delay, folder) as endpoint:
+    with chat_endpoint(delay, folder) as endpoint:
         (file := folder / "prompts.json").write_text(json.dumps([{"input": prompt} for prompt in prompts]))
         theirs = f"eval benchmarks/peers/inspect_task.py -T prompts={file} --model openai-api/bench/fixed "
         theirs += f"--max-connections {AT_A_TIME} --display none --no-log-realtime --log-dir {folder}/inspect"
         keys = PLAIN | {"BENCH_API_KEY": "none", "BENCH_BASE_URL": f"{endpoint.url}/v1"}
         works: list[Work] = [
-            partial(run, _aioq(words, endpoint), cwd=folder, env=PLAIN),
+            partial(run, asking(words, endpoint), cwd=folder, env=PLAIN),
             partial(run, [PEERS / "inspect", *theirs.split()], cwd=ROOT, env=keys),
         ]
         return [ms / 1000 for ms in in_turns(works, RUNS)]

@@ -1,7 +1,6 @@
 """Starts a registry and its peers on loopback, each on data of its own."""
 
 import os
-import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import httpx
 
+from benchmarks.timing import run
 from tests.support.services import Service, free_port
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -67,7 +67,7 @@ class Deployment:
 
     def manage(self, *arguments: str | Path) -> str:
         line = [self.programs / "python", "manage.py", *arguments]
-        return subprocess.check_output(line, env=self.environment, cwd=self.source, text=True)
+        return run(line, env=self.environment, cwd=self.source)
 
     @contextmanager
     def serving(self, workers: int = 0) -> Iterator[Service]:

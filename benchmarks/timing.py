@@ -26,10 +26,11 @@ def seconds(work: Work, runs: int = RUNS) -> float:
     return statistics.median(times)
 
 
-def run(command: Sequence[Any], **options: Any) -> None:
+def run(command: Sequence[Any], **options: Any) -> str:
     done = subprocess.run(command, capture_output=True, text=True, **options)
     if done.returncode:
         raise RuntimeError(f"{command} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+    return done.stdout
 
 
 def in_turns(works: Sequence[Work], rounds: int = ROUNDS) -> list[float]:
@@ -51,8 +52,8 @@ def in_pairs(
         yield name, before, after
 
 
-def fetching(client: httpx.Client, url: str) -> Work:
-    return lambda: client.get(url).raise_for_status()
+def fetching(client: httpx.Client, url: str, **options: Any) -> Work:
+    return lambda: client.get(url, **options).raise_for_status()
 
 
 def throughput(url: str, bodies: Sequence[bytes]) -> tuple[float, list[bytes]]:
