@@ -1,6 +1,6 @@
 import pytest
 
-from tests.operators.accounts import sign_in
+from tests.support.accounts import sign_in
 
 
 @pytest.fixture

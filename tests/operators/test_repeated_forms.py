@@ -8,7 +8,7 @@ from django.db import connection
 from django.test import Client
 
 from operators.models import Credential, User
-from tests.operators.accounts import change_address, change_password, link_in, sign_in, sign_up
+from tests.support.accounts import change_address, change_password, link_in, sign_in, sign_up
 from tests.support.sample_registry import PASSWORD, words
 
 NEW = "new@example.org"

@@ -8,7 +8,7 @@ from django.contrib.auth.hashers import make_password
 from django.test import Client
 
 from operators.models import User
-from tests.operators.accounts import ask_for_reset, can_sign_in, change_address, link_in, sign_in, sign_up
+from tests.support.accounts import ask_for_reset, can_sign_in, change_address, link_in, sign_in, sign_up
 from tests.support.sample_registry import PASSWORD, words
 
 pytestmark = pytest.mark.django_db

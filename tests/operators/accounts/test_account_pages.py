@@ -6,7 +6,7 @@ from django.test import Client
 
 from operators.credentials import create_credential, live_credential, revoke_all_credentials, trust_level
 from operators.models import Credential, User
-from tests.operators.accounts import change_address, link_in, sign_in, sign_up
+from tests.support.accounts import change_address, link_in, sign_in, sign_up
 from tests.support.sample_registry import ago, words
 
 SECRET = r"aio_[tk]_[0-9a-f]{48}"

@@ -7,7 +7,7 @@ import pytest
 from django.test import Client
 
 from operators.credentials import create_credential, live_credential
-from tests.operators.accounts import (
+from tests.support.accounts import (
     ask_for_reset,
     can_sign_in,
     change_address,
