@@ -84,14 +84,23 @@ TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "DIRS": [_ASSETS / "templates"],
-        "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["django.templatetags.i18n", "aioq_common.languages.filters"],
+            "builtins": [
+                "django.templatetags.i18n",
+                "aioq_common.languages.templates",
+                "aioq_common.languages.filters",
+            ],
+            "loaders": [
+                (
+                    "aioq_common.languages.templates.Loader",
+                    ["django.template.loaders.filesystem.Loader", "django.template.loaders.app_directories.Loader"],
+                )
+            ],
         },
     },
 ]

@@ -33,7 +33,7 @@ IDENTIFIER = re.compile(r"[!-~]*(?:[0-9@/_]|[a-z][-.:][a-z]|[A-Z]-[A-Z]|--)[!-~]
 NAMES = (
     "aioq registry API JSON Lines CSV OpenAPI UTC DNS TXT ID AIO Tier Bearer MCP curl Atom Firebase English GET POST"
 )
-TERMS = "AI IP EU Python PyPI OpenAI Markdown HTML ASCII Error temperature certId CC BY Integrity Organization"
+TERMS = "AI IP EU Python PyPI OpenAI Markdown HTML ASCII Error temperature certId vs CC BY Integrity Organization"
 SAMPLE_DATA = "Baseline constant answers no model img src odd soon nothing Demo The wrong endpoint was measured"
 
 
