@@ -28,3 +28,9 @@ def send_notice(name: str, recipients: list[str], language: str, **context: Any)
         # Only the kind of error, since its text may quote an address.
         logger.error("The mail server did not take a notice (%s).", type(error.__cause__ or error).__name__)
         return False
+
+
+def send_to_staff(name: str, staff: dict[str, str], **context: Any) -> bool:
+    """It is one mail to all, so it is in English unless they share another language."""
+    languages = set(staff.values())
+    return send_notice(name, list(staff), languages.pop() if len(languages) == 1 else "", **context)

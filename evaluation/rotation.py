@@ -1,7 +1,7 @@
 """Rotating every pool, and telling staff of those that cannot rotate."""
 
 from aioq.errors import Invalid, Problem
-from aioq_common.mail import send_notice, staff_with
+from aioq_common.mail import send_to_staff, staff_with
 from evaluation.statistics.exposure import tally_exposure
 from itembank.models import Pack
 from itembank.publishing.retirement import rotate_pool
@@ -36,10 +36,10 @@ def _notify(pack_id: str, stuck: int) -> bool:
     if not stuck:
         pack.filter(told_cannot_rotate=True).update(told_cannot_rotate=False)
         return True
-    staff = list(staff_with("itembank.publish_pack"))
+    staff = staff_with("itembank.publish_pack")
     # The update is the claim: of two runs, one sends.
     if not staff or not pack.filter(told_cannot_rotate=False).update(told_cannot_rotate=True):
         return True
-    if not (sent := send_notice("cannot_rotate", staff, "", pack=pack_id, stuck=stuck)):
+    if not (sent := send_to_staff("cannot_rotate", staff, pack=pack_id, stuck=stuck)):
         pack.update(told_cannot_rotate=False)
     return sent

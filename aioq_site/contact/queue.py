@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from aioq.formats.canonical import sha256_hex
 from aioq_common import events
-from aioq_common.mail import send_notice, staff_with
+from aioq_common.mail import send_to_staff, staff_with
 from aioq_site.models import Message
 
 RETENTION = timedelta(days=90)
@@ -41,9 +41,7 @@ def announce() -> int:
         new = dict(waiting().filter(announced=False).select_for_update().values_list("pk", "cert_id")[:500])
         Message.objects.filter(pk__in=new).update(announced=True)
     records = sorted(set(new.values()) - {""})
-    # It is one mail to all, so it is in English unless they share another language.
-    language = languages.pop() if len(languages := set(recipients.values())) == 1 else ""
-    if new and not send_notice("new_messages", list(recipients), language, count=len(new), records=records):
+    if new and not send_to_staff("new_messages", recipients, count=len(new), records=records):
         Message.objects.filter(pk__in=new).update(announced=False)
         return 0
     return len(new)
