@@ -40,11 +40,16 @@ def block(address: str, note: str, actor: str) -> Block:
     made, new = Block.objects.get_or_create(sha256=address_hash(address), defaults=values)
     if not new:
         raise Invalid("That address is blocked already.")
-    events.record(actor, "block", [str(made)], made.address)
+    _record(actor, "block", made)
     return made
 
 
 @transaction.atomic
 def lift(made: Block, actor: str) -> None:
-    events.record(actor, "lift block", [str(made)], made.address)
+    _record(actor, "lift block", made)
     made.delete()
+
+
+def _record(actor: str, action: str, made: Block) -> None:
+    # Curators read events, and may not see operators' addresses.
+    events.record(actor, action, [str(made)], f"Account {made.user_id}" if made.user_id else "")

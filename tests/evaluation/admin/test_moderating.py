@@ -129,3 +129,10 @@ def test_the_newest_attempts_of_an_address_come_from_every_place_that_holds_it(d
     demo.start()
     assert attempt_keys(owner.email, owner.pk) == keys
     assert attempt_keys(owner.email, owner.pk, newest=4) == keys[2:]
+
+
+def test_events_do_not_show_a_curator_the_blocked_address(moderator, curator):
+    moderator.answer(f"{BLOCKS}new/", address="spammer@example.net")
+    moderator.answer(f"{BLOCKS}{Block.objects.get().pk}/lift/")
+    events = curator.read("/admin/operators/event/")
+    assert "lift block" in events and "spammer@" not in events
