@@ -33,6 +33,8 @@ from registry.log.ledger import locked_ledger
 from registry.models import CURRENCY, Record
 from registry.tasks import mark_outdated
 from registry.withdrawal import withdraw_record
+from tests.support.clients import right_answers
+from tests.support.studies import study_body
 from tests.support.synthetic import BUSY_OPERATOR, RARE_PACK, VERSIONS, domain_of, names
 
 PACK_SHARES = {"eu-ai-act": 90, "nist-ai-rmf": 9.9, RARE_PACK: 0.1}
@@ -59,9 +61,10 @@ def _real_records(pack_id: str, user: User) -> tuple[Signed, Signed]:
     import_sources(sources, "benchmark", publish=True)
     model = {"modelName": "m", "modelVersion": "1"}
     who = {"operator": {"name": "o", "email": user.email}, "packId": pack_id}
-    answers = {"answers": [{"itemId": "none", "response": None}]}
-    report: Any = submit({"attemptId": start_attempt(who | model, user)["attemptId"]} | answers)
-    study: Any = submit_study({"attemptId": start_study(who | {"arms": [model]}, user)["attemptId"], "arms": [answers]})
+    # A blank paper would count in no total, and so leave the pages of models and results empty.
+    paper = start_attempt(who | model, user)
+    report: Any = submit({"attemptId": paper["attemptId"], "answers": right_answers(paper)})
+    study: Any = submit_study(study_body(start_study(who | {"arms": [model]}, user), None))
     first, second = (orjson.loads(result["verification"]["canonicalPayload"]) for result in (report, study))
     return first, second
 
@@ -153,6 +156,7 @@ def fill(count: int) -> None:
     reports = _records([_real_records(pack_id, user) for pack_id in PACK_SHARES], count)
     with _in_a_hurry():
         firsts = [_store(batch) for batch in iter(lambda: list(islice(reports, BATCH)), [])]
+    assert not Record.objects.filter(cert_id__in=firsts, series=None).exists()
     for cert_id in firsts:
         withdraw_record(cert_id, "Synthetic.", "benchmark")
     mark_outdated()
