@@ -30,7 +30,7 @@ ERASING = (
 
 def _side_effects(cert_ids: Collection[str]) -> str:
     replies = describe_withdrawal.send(Record, cert_ids=cert_ids)
-    return "".join(f" {sentence}" for _, sentences in replies for sentence in sentences)
+    return "".join(f" {sentence}" for _, sentences in replies for sentence in sentences or ())
 
 
 def matching_records(term: str, **filters: str) -> list[int]:

@@ -25,7 +25,7 @@ def likely_language(text: str) -> str:
 
 def best_version(text: object) -> tuple[str, str]:
     """The language and the words to show, of a plain text or of one that is given by language."""
-    reader = get_language()
+    reader = get_language() or settings.LANGUAGE_CODE
     if isinstance(text, Mapping):
         language = next(filter(text.get, (reader, settings.LANGUAGE_CODE, *text)), reader)
         return language, text.get(language, "")

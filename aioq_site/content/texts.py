@@ -27,7 +27,10 @@ def default_text(name: str) -> str:
 def text_html(name: str) -> SafeString:
     """Staff's own words, even in another language, come before a translated default."""
     reader = get_language()
-    own, translations = SiteContent.objects.filter(pk=1).values_list(name, "translations").first() or ("", {})
+    own, translations = SiteContent.objects.filter(pk=1).values_list(name, "translations").first() or (
+        "",
+        dict[str, str](),
+    )
     translation = translations.get(f"{name}_{reader}")
     if translation or not own:
         return _html(translation or default_text(name))

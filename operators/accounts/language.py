@@ -16,4 +16,4 @@ def remember_language(user: Any, language: str) -> None:
 
 @receiver(user_logged_in)
 def _at_sign_in(user: User, **_: Any) -> None:
-    remember_language(user, get_language())
+    remember_language(user, get_language() or "")
