@@ -51,6 +51,7 @@ def withdraw_records(keys: Collection[int], reason: str, actor: str, *, hide: bo
         if due and not (0 < len(reason) <= MAX_REASON and reason.isprintable()):
             problem = Problem("reason", f"Give 1 to {MAX_REASON} printable characters. It will be public.")
             raise Invalid("Nothing was withdrawn.", [problem])
+        counted = [record for record in due if not record.withdrawal]
         withdrawals = Withdrawal.objects.bulk_create(
             Withdrawal(cert_id=record.cert_id, reason=reason, hidden=hide, withdrawn_at=ledger.now) for record in due
         )
@@ -58,7 +59,7 @@ def withdraw_records(keys: Collection[int], reason: str, actor: str, *, hide: bo
             record.withdrawal = withdrawal
             ledger.append(Leaf.Kind.WITHDRAWAL, record.cert_id, jcs_sha256(withdrawal.document()))
         Record.objects.bulk_update(due, ["withdrawal"], batch_size=200)
-        totals.recount(due)
+        totals.recount(counted)
         events.record(actor, "hide record" if hide else "withdraw record", map(str, due), reason)
         if erase:
             erase_contents(due := [record for record in records if not record.erased])

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from django.db import connection
 from django.db.models import Count, Max, Min, Sum
 
-from aioq_common.prepared import Statement
+from aioq_common.prepared import Statement, in_bulk
 from registry.models import Record, Total
 from registry.search.folding import key_of
 
@@ -86,23 +86,30 @@ def _upsert(rows: int) -> str:
 
 
 def recount(withdrawn: Iterable[Record]) -> None:
-    """Takes records out of their totals, once their withdrawals are saved. A total is read once for all of them."""
+    """Takes records out of their totals, once their first withdrawals are saved. A total is read once for all."""
     leaving: dict[Group, set[int]] = {}
     for record in withdrawn:
         for group in _groups(record):
             leaving.setdefault(group, set()).add(record.pk)
+    stored, emptied = in_bulk(Total, [group.key for group in leaving]), []
     for group, keys in leaving.items():
-        total = Total.objects.filter(pk=group.key)
+        if not (total := stored.get(group.key)):
+            continue
+        # A count is never too low, so this total has no other records.
+        if total.count == len(keys):
+            emptied.append(total.pk)
+            continue
         rest = Record.objects.filter(withdrawal=None, **dict(zip(_SHARED[group.kind], group.values, strict=True)))
         if group.kind in ("series", "runs"):
             functions = {"sum": Sum, "low": Min, "high": Max}
             scores = {f"{name}_{g}": function(f"gate_{g}") for name, function in functions.items() for g in "ab"}
             figures = rest.aggregate(newest=Max("pk"), count=Count("pk"), **scores)
-        elif total.filter(newest__in=keys).exists():
+        elif total.newest in keys:
             figures = {"newest": rest.filter(series__isnull=False).order_by("-pk").values_list("pk", flat=True).first()}
         else:
             continue
         if figures["newest"]:
-            total.update(**figures)
+            Total.objects.filter(pk=total.pk).update(**figures)
         else:
-            total.delete()
+            emptied.append(total.pk)
+    Total.objects.filter(pk__in=emptied).delete()

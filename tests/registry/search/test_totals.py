@@ -41,6 +41,13 @@ def test_totals_follow_issues_and_withdrawals_in_any_order(demo):
     assert not Total.objects.exists()
 
 
+def test_hiding_a_withdrawn_record_leaves_the_total_of_the_one_other(demo):
+    first, _ = withdrawn(demo.report()), demo.report()
+    before = list(Total.objects.order_by("pk").values())
+    withdraw_record(first["certId"], "Abuse.", "test", hide=True)
+    assert before and list(Total.objects.order_by("pk").values()) == before
+
+
 def derived():
     totals = Total.objects.order_by("pk").values_list("pk", "shelf", "newest")
     names = Name.objects.order_by("pk").values_list()
