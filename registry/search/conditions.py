@@ -115,6 +115,9 @@ class SearchFilters(NamedTuple):
         """The bound that ends a span with this record."""
         return {"low": key - 1} if self.newest_first else {"high": key + 1}
 
+    def starting_at(self, key: int) -> Parameters:
+        return {"high": key + 1} if self.newest_first else {"low": key - 1}
+
     def after(self, key: int) -> Parameters:
         return {"high" if self.newest_first else "low": key}
 

@@ -7,6 +7,7 @@ the records of each name that holds its rarest word.
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import lru_cache
+from math import inf
 from typing import Any, NamedTuple
 
 from django.db.models import Case, IntegerField, OuterRef, Q, QuerySet, Subquery, TextField, When
@@ -26,7 +27,7 @@ FEW_NAMES = 128
 # Walking this many records costs less than looking up one name.
 RECORDS_PER_NAME = 8
 # To find the rarest word, the names and records of the longest few are counted, up to so many.
-COUNTED_WORDS, MANY_NAMES, MANY_RECORDS = 5, 2048, 1000
+COUNTED_WORDS, MANY_NAMES, MANY_RECORDS = 5, 2048, 2000
 _PREFIXES = (records.REPORT_PREFIX, records.STUDY_PREFIX, records.CERTIFICATE_PREFIX)
 _IDS = Prepared(lambda: Record.objects.filter(cert_id__in=ListParameter("ids", "text")).values_list("cert_id"))
 
@@ -56,10 +57,13 @@ def _suffix_range(word: str) -> Parameters:
     return {"start": Suffix.start_of(word), "beyond": Suffix.start_of(word) + b"\xff"}
 
 
-def _of_name(name_key: str, subquery: Callable[[Q], Subquery]) -> Case:
+def _of_name(search: SearchFilters, name_key: str, subquery: Callable[[Q], Subquery]) -> Case:
     """A subquery on the records of a model's or an operator's name, whichever this is."""
-    model, operator = (subquery(Q(**{column: OuterRef(name_key)})) for column in ("label_key", "operator_key"))
-    return Case(When(**{f"{name_key}__gt": 0}, then=model), default=operator)
+    model, operator = Q(label_key=OuterRef(name_key)), Q(operator_key=OuterRef(name_key))
+    if "model_key" in search.columns and search.words == 1:
+        # The index of pairs holds no names, so it is the better one only with no second word to check.
+        operator &= Q(model_key=Parameter("model_key"))
+    return Case(When(**{f"{name_key}__gt": 0}, then=subquery(model)), default=subquery(operator))
 
 
 def _select(*columns: Any) -> Any:
@@ -103,7 +107,7 @@ def _nearest_names(search: SearchFilters, checked: tuple[int, ...]) -> Prepared:
     """
     whole = Subquery(Name.objects.filter(pk=OuterRef("name_key")).values("folded"))
     holders = _suffixes().filter(*(holds(whole, f"word{number}") for number in checked))
-    firsts = holders.annotate(first=_of_name("name_key", lambda name: Subquery(search.rows(name)[:1])))
+    firsts = holders.annotate(first=_of_name(search, "name_key", lambda name: Subquery(search.rows(name)[:1])))
     order = OrderBy(F("first"), descending=search.newest_first, nulls_last=True)
     # A record can be the first of both its names.
     return Prepared(lambda: firsts.values_list("first", "name_key").order_by(order).distinct()[: 2 * search.wanted])
@@ -111,7 +115,7 @@ def _nearest_names(search: SearchFilters, checked: tuple[int, ...]) -> Prepared:
 
 @lru_cache(maxsize=256)
 def _first_of_each(search: SearchFilters) -> Prepared:
-    keys = _of_name("pk", lambda name: JoinedKeys(search.rows(name)[: search.wanted]))
+    keys = _of_name(search, "pk", lambda name: JoinedKeys(search.rows(name)[: search.wanted]))
     return Prepared(lambda: Name.objects.filter(pk__in=ListParameter("names")).values_list(keys))
 
 
@@ -133,25 +137,34 @@ def _through_names(search: SearchFilters, parameters: Parameters, checked: tuple
 class _Word(NamedTuple):
     """How common a word is, as far as that was counted."""
 
-    records: int
+    records: float
     names: int
     number: int
     # Whether any model holds it, and whether any operator does.
     sides: tuple[bool, bool]
 
     @property
-    def cost(self) -> tuple[int, bool, int]:
+    def cost(self) -> tuple[float, bool, int]:
         # A few names with many records can hold most of the registry, so a middling number of names is safer.
         return self.records, not FEW_NAMES <= self.names < MANY_NAMES, self.names
 
 
-def _rarest(words: list[str]) -> tuple[int, list[int]]:
-    """The number of the word to look up, and those of the words that must be in the same name."""
+def _estimate(names: int, counted: int) -> float:
+    """The records of so many names, from those of the first few. It is infinite where a count was cut short."""
+    return inf if names == MANY_NAMES or counted == MANY_RECORDS else counted * max(names / FEW_NAMES, 1)
+
+
+def _counted(words: list[str]) -> list[_Word]:
     counted = []
     for number, word in enumerate(words[:COUNTED_WORDS] if len(words) > 1 else ()):
         for models, of_models, operators, of_operators in _SPREAD(**_suffix_range(word)):
-            size = MANY_RECORDS if max(models, operators) > FEW_NAMES else min(of_models + of_operators, MANY_RECORDS)
+            size = _estimate(models, of_models) + _estimate(operators, of_operators)
             counted.append(_Word(size, models + operators, number, (bool(models), bool(operators))))
+    return counted
+
+
+def _rarest(counted: list[_Word]) -> tuple[int, list[int]]:
+    """The number of the word to look up, and those of the words that must be in the same name."""
     if not counted:
         return 0, []
     rarest_of_side = {word.sides: word for word in sorted(counted, reverse=True)}
@@ -163,7 +176,14 @@ def _rarest(words: list[str]) -> tuple[int, list[int]]:
 
 def _search(search: SearchFilters, parameters: Parameters, words: list[str]) -> list[int]:
     """Walks, in growing stretches, until that has cost about as much as going through the names would."""
-    rarest, checked = _rarest(words)
+    rarest, checked = _rarest(counted := _counted(words))
+    narrow = min(counted, key=lambda word: word.names, default=None)
+    if narrow and narrow.number != rarest and narrow.names < FEW_NAMES and narrow.records == inf:
+        # Its names may be long out of use, and no match is nearer than their first record.
+        nearest = _nearest_names(search._replace(words=0), ())(**parameters | _suffix_range(words[narrow.number]))
+        if not (first := nearest and nearest[0][0]):
+            return []
+        parameters = parameters | search.starting_at(first)
     if len(words[rarest].encode()) > Suffix.LENGTH:
         checked.append(rarest)
     parameters = parameters | _suffix_range(words[rarest])

@@ -1,13 +1,17 @@
 import random
 from datetime import UTC, datetime
 from itertools import product
+from math import inf
 
 import pytest
 import time_machine
+from django.utils import timezone
 
+from aioq_common.paging import Span
 from registry.issuing import issue_reports
 from registry.log.ledger import locked_ledger
 from registry.search.folding import fold
+from registry.search.matching import first_matches
 from tests.support.clients import OPERATOR
 from tests.support.sample_registry import certificate, withdrawn
 from tests.support.studies import new_study, verified_token
@@ -83,8 +87,11 @@ def test_a_bad_filter_is_named(demo, query):
     assert [detail["field"] for detail in demo.get(PATH, 400, **query)["details"]] == list(query)
 
 
-@pytest.mark.parametrize("few", [1, 128])
+@pytest.mark.parametrize("few", [1, 3, 128])
 def test_any_two_words_give_what_a_plain_scan_gives(demo, monkeypatch, few):
+    if few == 3:
+        # Every word is then as common as in a large registry.
+        monkeypatch.setattr("registry.search.matching._estimate", lambda names, counted: inf)
     monkeypatch.setattr("registry.search.matching.FEW_NAMES", few)
     rng, measured = random.Random(2), demo.report(modelName="-", modelVersion="-", operator=OPERATOR | {"name": "-"})
     measured = {key: value for key, value in measured.items() if not key.startswith(("signature", "certId"))}
@@ -99,5 +106,7 @@ def test_any_two_words_give_what_a_plain_scan_gives(demo, monkeypatch, few):
     for words in product(("m", "mx", "my", "v", "ox", "both", "x", f"{long}1", f"{long}2", "none"), repeat=2):
         expected = [id_ for id_, each in zip(ids, texts, strict=True) if all(word in " ".join(each) for word in words)]
         assert found(demo, q=" ".join(words), limit=5) == expected[::-1][:5], words
+        oldest = first_matches({"q": " ".join(words)}, timezone.now(), Span(order="pk"), 5)
+        assert [record.cert_id for record in oldest] == expected[:5], words
         of_model = [id_ for id_ in expected if texts[ids.index(id_)][0] == "mx"]
         assert found(demo, q=" ".join(words), model="mx", limit=5) == of_model[::-1][:5], words
