@@ -24,7 +24,7 @@ from tests.support.synthetic import (
     WORD_SEARCHES,
 )
 
-PEER_HEADER = ("Shape", "aioq API", "aioq page", "DRF", "Datasette JSON", "Datasette page", "Goal", "API", "Page")
+PEER_HEADER = ("Shape", "aioq API", "aioq page", "DRF", "Datasette JSON", "Datasette page", "Goal: 10", "API ahead")
 GROWTH_HEADER = ("Page", "Small", "Large", "Ratio", "Goal: 1.5", "Goal: 10 ms")
 # Our filter, its value, and the peers' column.
 FILTERS = (
@@ -120,8 +120,7 @@ def beside_peers(site: Deployment) -> Iterator[tuple[object, ...]]:
             if len(found) > 1 and name != "status=outdated":
                 raise RuntimeError(f"{name}: the three servers gave different rows.")
             api, page, *peers = in_turns([fetching(client, url) for url in urls])
-            goal = 10.0 if min(peers) < 10 else min(peers) / 2
-            yield name, api, page, *peers, goal, verdict(api <= goal), verdict(page <= goal)
+            yield name, api, page, *peers, verdict(max(api, page) < 10), verdict(api < min(peers))
 
 
 SIGN_IN = f"""
@@ -149,6 +148,8 @@ def finding_pages(cert_id: str) -> dict[str, str]:
         "from and to": {"from": year_ago - timedelta(days=30), "to": year_ago},
         "model and domain": {"model": BUSY_MODEL, "domain": BUSY_DOMAIN},
         "model and operator": {"model": "vicuna-13b", "operator": BUSY_NAME},
+        "model and old operators": {"model": BUSY_MODEL, "q": "heritage"},
+        "domain and a word that it never meets": {"domain": BUSY_DOMAIN, "q": "institute"},
         "model and studies": {"model": BUSY_MODEL, "documentType": "study"},
         "model, verified and pack": {"model": BUSY_MODEL, "verified": "true", "pack": "nist-ai-rmf"},
     }
@@ -185,7 +186,12 @@ def _pages(site: Deployment) -> Iterator[dict[str, Work]]:
         busy = {"model": BUSY_MODEL, "domain": BUSY_DOMAIN, "documentType": "score-report"}
         newest = visitor.get("/api/certifications/registry", params=busy).json()["results"][0]
         public["Report page, with many other runs"] = f"/registry/{newest['certId']}"
-        yield {name: fetching(staff if name in private else visitor, path) for name, path in (public | private).items()}
+        studies = visitor.get("/api/certifications/registry", params={"documentType": "study"}).json()["results"]
+        public["Study page"] = f"/registry/{studies[0]['certId']}"
+        works = {name: fetching(visitor, path) for name, path in public.items()}
+        for path in ("/", "/registry", f"/models/{BUSY_MODEL}"):
+            works[f"`{path}` in Korean"] = fetching(visitor, path, headers={"Accept-Language": "ko"})
+        yield works | {name: fetching(staff, path) for name, path in private.items()}
 
 
 def growth(small: Deployment, large: Deployment) -> Iterator[tuple[object, ...]]:

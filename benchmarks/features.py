@@ -160,12 +160,14 @@ class Tour:
             ("MCP submit", partial(self.tool, "submit_eval"), report),
             ("MCP study, submit", partial(self.tool, "submit_study"), arms),
         ):
-            yield Step(name, partial(next, map(door, [body() for _ in range(PAPERS)])))
+            sending = map(door, [body() for _ in range(PAPERS)])
+            yield Step(name, partial(next, sending))
+            list(sending)
         # An operator may start only two.
         yield Step("HTTP sealed study", partial(self.post, "study", study | {"sealed": True}), once=True)
         sealed = arms(sealed=True)
         yield Step("HTTP sealed study, submit", lambda: sealed.update(self.post("study/submit", sealed)), once=True)
-        ids = [self.post("submit", report())["scoreReport"]["certId"] for _ in range(100 * (self.scale - 1) + 2)]
+        ids = [self.post("submit", report())["scoreReport"]["certId"] for _ in range(100 * self.scale - 4 * PAPERS - 1)]
         study_id = sealed["study"]["certId"]
         yield Step("MCP verify", partial(self.tool, "verify_certification", {"certId": study_id}))
         pages = {

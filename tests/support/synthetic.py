@@ -33,6 +33,7 @@ WORD_SEARCHES = {
     "model and operator": "llama institute",
     "busy model, one operator": "goliath århus marine labs north",
     "old operators, common model": "heritage llama",
+    "old model, many operators": "vicuna institute",
     "common words that never meet": "llama qwen",
 }
 VERSIONS = {"Q4_K_M": 6, "fp16": 3, "2026-05": 1}
