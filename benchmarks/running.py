@@ -99,4 +99,5 @@ def _beside_inspect(words: str, prompts: Iterable[str], delay: int, folder: Path
             partial(run, asking(words, endpoint), cwd=folder, env=PLAIN),
             partial(run, [PEERS / "inspect", *theirs.split()], cwd=ROOT, env=keys),
         ]
-        return [ms / 1000 for ms in in_turns(works, RUNS)]
+        # Waiting for a slow endpoint takes long, and hardly varies.
+        return [seconds(work, 1) for work in works] if delay else [ms / 1000 for ms in in_turns(works, RUNS)]

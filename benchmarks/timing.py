@@ -36,9 +36,9 @@ def run(command: Sequence[Any], **options: Any) -> str:
 def in_turns(works: Sequence[Work], rounds: int = ROUNDS) -> list[float]:
     """Medians in ms. The works take turns, so that a slow spell of the machine falls on all alike.
 
-    After two runs to warm up, each runs once a round, or five times if it is quick.
+    After a run or two to warm up, each runs once a round, or five times if it is quick.
     """
-    runs = [5 if seconds(work, 2) < 0.1 else 1 for work in works]
+    runs = [5 if seconds(work, 1) < 0.5 and seconds(work, 1) < 0.1 else 1 for work in works]
     times = [list(map(seconds, works, runs)) for _ in range(rounds)]
     return [1000 * statistics.median(each) for each in zip(*times, strict=True)]
 
