@@ -1,6 +1,6 @@
 """Django's translations, read straight from the .po files, so that no compiled file can be stale or missing."""
 
-from functools import cache
+from functools import cache, lru_cache
 from gettext import GNUTranslations
 from io import BytesIO
 from pathlib import Path
@@ -39,9 +39,15 @@ def in_language(language: str) -> translation.override:
 def translated(text: object) -> str:
     """A phrase, or English text that was stored or signed, in the reader's language if the catalog has it."""
     if not isinstance(text, Phrase):
-        return translation.gettext(str(text))
+        return _looked_up(str(text), translation.get_language())
     template = translation.gettext(text.template)
     return template % {name: _value(value) for name, value in text.values.items()} if text.values else template
+
+
+@lru_cache(maxsize=512)
+def _looked_up(text: str, language: str) -> str:
+    """Kept, since every row of a list asks for its status, and Django searches each app's catalog in turn."""
+    return translation.gettext(text)
 
 
 def _value(value: object) -> object:
