@@ -107,7 +107,7 @@ def test_staff_vouch_set_who_may_measure_and_make_the_site_their_own(visitor, de
     staff.get_by_role("link", name="Logo and texts").click()
     staff.get_by_label("New logo").set_input_files({"name": "logo.svg", "mimeType": "image/svg+xml", "buffer": LOGO})
     staff.get_by_label("Install command").fill("pip install our-aioq.whl")
-    staff.get_by_label("Home text").fill("Run by the **Example Standards Body**.")
+    staff.get_by_label("Home text:").fill("Run by the **Example Standards Body**.")
     press(staff, "Save")
     sees(staff, "In Markdown")
 
