@@ -16,6 +16,11 @@ class EventAdmin(ReadOnlyAdmin):
     search_fields = ("subject",)
     search_help_text = "The whole id of an item, pack or record, or a user's address."
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Event]:
+        events = super().get_queryset(request)
+        # A change to an account is filed under its address. An epoch's name has only digits after its @.
+        return events if request.user.is_superuser else events.exclude(subject__regex=r"@.*[^0-9]")
+
     def get_search_results(self, request: HttpRequest, queryset: QuerySet, search_term: str) -> tuple[QuerySet, bool]:
         term = search_term.strip()
         return queryset.filter(subject__in={term, term.upper(), term.lower()}) if term else queryset, False

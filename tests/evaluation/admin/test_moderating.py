@@ -1,6 +1,7 @@
 import pytest
 from django.db import connection
 
+from aioq_common import events
 from evaluation.attempts.erasure import attempt_keys, attempts_of
 from evaluation.models import Attempt
 from evaluation.tasks import update_statistics
@@ -131,8 +132,15 @@ def test_the_newest_attempts_of_an_address_come_from_every_place_that_holds_it(d
     assert attempt_keys(owner.email, owner.pk, newest=4) == keys[2:]
 
 
+def test_only_a_superuser_sees_the_events_of_an_account(superuser, curator):
+    events.record("test", "change", ["someone@example.net", "some-pack@3"])
+    page = "/admin/operators/event/"
+    assert "someone@example.net" in superuser.read(page)
+    assert "some-pack@3" in curator.read(page) and "someone@" not in curator.read(page)
+
+
 def test_events_do_not_show_a_curator_the_blocked_address(moderator, curator):
     moderator.answer(f"{BLOCKS}new/", address="spammer@example.net")
     moderator.answer(f"{BLOCKS}{Block.objects.get().pk}/lift/")
-    events = curator.read("/admin/operators/event/")
-    assert "lift block" in events and "spammer@" not in events
+    page = curator.read("/admin/operators/event/")
+    assert "lift block" in page and "spammer@" not in page
