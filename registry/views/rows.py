@@ -50,7 +50,7 @@ def caveats_text(row: Document) -> str:
         return ""
     paired = row["finding"] and row["finding"]["design"] == "context"
     applies = {
-        f"{row['blank']}% unanswered": row["blank"],
+        f"{row['blank']}% unanswered or unreadable": row["blank"],
         "baseline": row["baseline"],
         "without and with context" if paired else "with context": row["context"],
     }

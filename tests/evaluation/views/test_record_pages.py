@@ -133,6 +133,6 @@ def test_a_headline_says_what_was_unanswered_a_context_and_a_baseline(client, de
     headline = words(page_of(client, report)).partition("How closely")[0]
     for phrase in (f"{share} of the paper had no readable answer", "This is a baseline", "given added context"):
         assert phrase in headline and phrase not in words(page_of(client, plain)).partition("How closely")[0]
-    assert badge_of(client, report)[2] == f"{share} unanswered, baseline, with context"
-    assert f"({share} unanswered, baseline, with context)" in words(client.get("/registry/feed.atom"))
-    assert f"{share} unanswered baseline with context" in words(client.get("/registry"))
+    assert badge_of(client, report)[2] == f"{share} unanswered or unreadable, baseline, with context"
+    assert f"({share} unanswered or unreadable, baseline, with context)" in words(client.get("/registry/feed.atom"))
+    assert f"{share} unanswered or unreadable baseline with context" in words(client.get("/registry"))
