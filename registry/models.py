@@ -121,7 +121,7 @@ class Total(models.Model):
     """Figures over a group of records that are not withdrawn. `registry.search.totals` keeps them."""
 
     id = models.BigAutoField(primary_key=True, help_text="A hash of what the records share.")
-    shelf = models.BigIntegerField(null=True, help_text="A hash that names the list in which it is shown.")
+    list_key = models.BigIntegerField(null=True, help_text="A hash that names the list in which it is shown.")
     newest = models.BigIntegerField(help_text="A record's key. Of results and sealed scores, only this is kept true.")
     count = models.BigIntegerField()
     sum_a = models.BigIntegerField()
@@ -132,7 +132,9 @@ class Total(models.Model):
     high_b = models.SmallIntegerField()
 
     class Meta:
-        indexes = [models.Index(fields=["shelf", "newest"], condition=Q(shelf__isnull=False), name="total_by_shelf")]
+        indexes = [
+            models.Index(fields=["list_key", "newest"], condition=Q(list_key__isnull=False), name="total_by_list")
+        ]
 
     def __str__(self) -> str:
         return f"Total {self.pk}"

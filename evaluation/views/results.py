@@ -25,7 +25,7 @@ from registry.search.listing import records_page
 from registry.views import display, plots
 from registry.views.picking import compares_two_picks
 from registry.views.rows import row_of
-from registry.views.standing import sealed_score, shelf_pages
+from registry.views.standing import sealed_score, total_pages
 
 SHOWN = 12
 _PACK = Prepared(lambda: public_packs().filter(pk=Parameter("id")).values_list("pk", "epoch"))
@@ -41,9 +41,9 @@ def results(request: HttpRequest, id: str) -> HttpResponse:
     epoch = load_bank(epoch_id).epoch if epoch_id else None
     letter = "A" if request.GET.get("gate", "").upper() == "A" else "B"
     current = _basis(epoch) if epoch else None
-    pages = shelf_pages(request, "result", current, SHOWN, gate=letter)
+    pages = total_pages(request, "result", current, SHOWN, gate=letter)
     if earlier := not (any(page.rows for page in pages.values()) or _has_results(current)):
-        pages = shelf_pages(request, "result", _newest_basis(pack_id), SHOWN, gate=letter)
+        pages = total_pages(request, "result", _newest_basis(pack_id), SHOWN, gate=letter)
     context: dict[str, Any] = {"pack": pack_id, "epoch": epoch, "letter": letter, "earlier": earlier}
     if shown := [each.record for page in pages.values() for each in page.rows]:
         gate, newest = f"gate{letter}", max(shown, key=lambda record: record.pk).signed

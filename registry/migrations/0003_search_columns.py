@@ -17,7 +17,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "shelf",
+                    "list_key",
                     models.BigIntegerField(help_text="A hash that names the list in which it is shown.", null=True),
                 ),
                 (

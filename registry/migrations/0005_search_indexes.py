@@ -97,7 +97,7 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="total",
             index=models.Index(
-                condition=models.Q(("shelf__isnull", False)), fields=["shelf", "newest"], name="total_by_shelf"
+                condition=models.Q(("list_key__isnull", False)), fields=["list_key", "newest"], name="total_by_list"
             ),
         ),
     ]

@@ -11,7 +11,7 @@ from aioq_common.prepared import Parameter, Prepared, columns, in_bulk
 from registry.models import Record, Total
 from registry.search.columns import SCORE_UNITS
 from registry.search.matching import load_records
-from registry.search.totals import Group, Kind, shelf_key
+from registry.search.totals import Group, Kind, list_key_of
 
 PLOTTED = 40
 _POINTS = Prepared(
@@ -41,14 +41,18 @@ class OtherRuns(NamedTuple):
 
 
 @cache
-def _shelf(order: str, count: int) -> Prepared:
-    totals = Total.objects.filter(shelf=Parameter("shelf"), newest__gt=Parameter("low"), newest__lt=Parameter("high"))
+def _totals_in_list(order: str, count: int) -> Prepared:
+    totals = Total.objects.filter(
+        list_key=Parameter("list_key"), newest__gt=Parameter("low"), newest__lt=Parameter("high")
+    )
     return Prepared(lambda: totals.order_by(order.replace("pk", "newest")).values_list(*columns(Total))[:count])
 
 
 def shelved(kind: Kind, subject: int | None, verified: bool, span: Span, count: int) -> list[Shelved]:
-    """The first totals of a shelf, by the time of their newest records."""
-    rows = _shelf(span.order, count)(shelf=shelf_key(kind, subject, verified), low=span.low, high=span.high)
+    """The first totals of a list, by the time of their newest records."""
+    rows = _totals_in_list(span.order, count)(
+        list_key=list_key_of(kind, subject, verified), low=span.low, high=span.high
+    )
     totals = [Total.from_db(DEFAULT_DB_ALIAS, columns(Total), row) for row in rows]
     found = map(Shelved, totals, load_records([total.newest for total in totals]))
     # One may have been hidden between the two queries.

@@ -29,31 +29,31 @@ class Group(NamedTuple):
 
     kind: Kind
     values: tuple[Any, ...]
-    shelf: int | None = None
+    list_key: int | None = None
 
     @classmethod
-    def of(cls, record: Record, kind: Kind, shelf: int | None = None) -> "Group":
-        return cls(kind, tuple([getattr(record, column) for column in _SHARED[kind]]), shelf)
+    def of(cls, record: Record, kind: Kind, list_key: int | None = None) -> "Group":
+        return cls(kind, tuple([getattr(record, column) for column in _SHARED[kind]]), list_key)
 
     @property
     def key(self) -> int:
         return key_of(self.kind, *self.values)
 
 
-def shelf_key(kind: Kind, subject: int | None, verified: bool) -> int:
+def list_key_of(kind: Kind, subject: int | None, verified: bool) -> int:
     """Names a list of totals: a model's series or sealed scores, or the results on one basis."""
-    return key_of("shelf", kind, subject, verified)
+    return key_of("list", kind, subject, verified)
 
 
 def _groups(record: Record) -> Iterator[Group]:
     if record.series:
         verified = bool(record.domain)
-        yield Group.of(record, "series", shelf_key("series", record.model_key, verified))
-        yield Group.of(record, "result", shelf_key("result", record.basis, verified))
+        yield Group.of(record, "series", list_key_of("series", record.model_key, verified))
+        yield Group.of(record, "result", list_key_of("result", record.basis, verified))
         if record.owner:
             yield Group.of(record, "runs")
         if record.sealed:
-            yield Group.of(record, "sealed", shelf_key("sealed", record.model_key, verified))
+            yield Group.of(record, "sealed", list_key_of("sealed", record.model_key, verified))
 
 
 def additions(new_records: Iterable[Any]) -> Iterator[Statement]:
@@ -65,7 +65,7 @@ def additions(new_records: Iterable[Any]) -> Iterator[Statement]:
     rows = []
     for group, figures in members.items():
         keys, a, b = zip(*figures, strict=True)
-        rows.append((group.key, group.shelf, max(keys), len(keys), sum(a), sum(b), min(a), min(b), max(a), max(b)))
+        rows.append((group.key, group.list_key, max(keys), len(keys), sum(a), sum(b), min(a), min(b), max(a), max(b)))
     for start in range(0, len(rows), _ROWS_PER_STATEMENT):
         chunk = rows[start : start + _ROWS_PER_STATEMENT]
         yield _upsert(len(chunk)), [value for row in chunk for value in row]
@@ -80,7 +80,7 @@ def _upsert(rows: int) -> str:
     for function, names in ((least, ("low_a", "low_b")), (most, ("high_a", "high_b", "newest"))):
         changes += [f"{name} = {function}({table}.{name}, excluded.{name})" for name in names]
     return (
-        f"INSERT INTO {table} (id, shelf, {', '.join(_FIGURES)}) VALUES {', '.join([places] * rows)} "
+        f"INSERT INTO {table} (id, list_key, {', '.join(_FIGURES)}) VALUES {', '.join([places] * rows)} "
         f"ON CONFLICT (id) DO UPDATE SET {', '.join(changes)}"
     )
 

@@ -26,10 +26,10 @@ from registry.views.rows import row_of
 SHOWN_SERIES, SHOWN_SEALED, SHOWN_RECORDS = 4, 5, 10
 
 
-def shelf_pages(
+def total_pages(
     request: HttpRequest, kind: Kind, subject: int | None, limit: int, **kept: str
 ) -> dict[str, Page[standing.Shelved]]:
-    """The verified and the unverified side of a shelf. A link to an older page asks for one side only."""
+    """The verified and the unverified side of a list. A link to an older page asks for one side only."""
     sides = {"true": "verified", "false": "unverified"}
     try:
         paging = validated_query(Paging, {"cursor": request.GET.get("cursor"), "limit": limit})
@@ -56,7 +56,7 @@ def model(request: HttpRequest, name: str) -> HttpResponse:
     sealed = standing.shelved("sealed", key, True, Span(), SHOWN_SEALED)
     context: dict[str, Any] = {"name": rows[0]["model"], "rows": rows}
     context["sealed"] = [sealed_score(each.record) for each in sealed]
-    for side, page in shelf_pages(request, "series", key, SHOWN_SERIES).items():
+    for side, page in total_pages(request, "series", key, SHOWN_SERIES).items():
         series = sorted(map(_series, page.rows), key=itemgetter("pack", "version"))
         context[side] = {"page": page, "series": series}
     return render(request, "registry/model.html", context)

@@ -49,7 +49,7 @@ def test_hiding_a_withdrawn_record_leaves_the_total_of_the_one_other(demo):
 
 
 def derived():
-    totals = Total.objects.order_by("pk").values_list("pk", "shelf", "newest")
+    totals = Total.objects.order_by("pk").values_list("pk", "list_key", "newest")
     names = Name.objects.order_by("pk").values_list()
     suffixes = sorted((bytes(start), key) for start, key in Suffix.objects.values_list("start", "name_key"))
     return list(Record.objects.order_by("pk").values()), list(totals), list(names), suffixes
