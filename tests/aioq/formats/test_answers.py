@@ -21,6 +21,13 @@ def test_text_is_hashed_as_jcs_writes_it(text):
     assert answers_sha256({"a": text}, "a") == jcs_sha256([{"itemId": "a", "response": text}])
 
 
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.dictionaries(st.text(), st.text(), max_size=4))
+def test_any_ids_and_texts_are_hashed_as_jcs_writes_them(responses):
+    entries = [{"itemId": id_, "response": text} for id_, text in sorted(responses.items())]
+    assert answers_sha256(responses, responses) == jcs_sha256(entries)
+
+
 @pytest.mark.parametrize(
     ("response", "counted_as"),
     [
