@@ -10,7 +10,8 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 import orjson
@@ -108,20 +109,26 @@ def checked_lines(lines: Iterator[bytes], current_keys: Callable[[], Keys], expe
     if (workers := _workers(expected)) is None:
         yield from ((line, confirmed_sha256(line, current_keys())) for line in lines)
         return
-    pending: deque[tuple[list[bytes], Keys, Future[list[str | None]]]] = deque()
+    pending: deque[tuple[list[bytes], Keys, Future[list[str | None]] | None]] = deque()
 
     def finished(leave: int) -> Iterator[Checked]:
         while len(pending) > leave:
             batch, keys, hashes = pending.popleft()
-            for line, sha256 in zip(batch, hashes.result(), strict=True):
+            # If a worker has died, its lines and all later ones go through the full check.
+            confirmed: list[str | None] = [None] * len(batch)
+            if hashes and not hashes.exception():
+                confirmed = hashes.result()
+            for line, sha256 in zip(batch, confirmed, strict=True):
                 # The keys are read again whenever the log has grown, and one may be gone.
                 yield line, sha256 if keys == current_keys() else None
 
     with workers:
         try:
             for batch in _batches(lines):
-                keys = current_keys()
-                pending.append((batch, keys, workers.submit(_confirm_batch, batch, keys)))
+                keys, hashes = current_keys(), None
+                with suppress(BrokenExecutor):
+                    hashes = workers.submit(_confirm_batch, batch, keys)
+                pending.append((batch, keys, hashes))
                 yield from finished(leave=3 * WORKERS)
         except AioqError:
             yield from finished(leave=0)
