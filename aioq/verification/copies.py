@@ -34,6 +34,10 @@ def compared_copies(contents: Contents) -> Iterator[tuple[str, bool]]:
                 yield "gateA", adds_up(entries, arm["gateA"]["score"])
 
 
+def copies_agree(contents: Contents) -> bool:
+    return contents.hidden or all(agrees for _, agrees in compared_copies(contents))
+
+
 def _submit_reply(reply: Document, report: Document) -> Iterator[tuple[str, bool]]:
     statuses: list[Counter[str]] = []
     for gate in filter(reply.__contains__, GATES):

@@ -15,7 +15,7 @@ from aioq.phrases import Phrase
 from aioq.verification import checks
 from aioq.verification.checks import Keys, check_inclusion
 from aioq.verification.contents import UNKNOWN_KIND, Contents, contents_of
-from aioq.verification.copies import compared_copies
+from aioq.verification.copies import compared_copies, copies_agree
 from aioq.verification.source import Source
 from aioq.verification.study_checks import check_study
 from aioq.verification.verdict import Verdict
@@ -175,7 +175,11 @@ def _check_served(verdict: Verdict, registry: Source, given: Contents | None, se
     with verdict.checking("registry"):
         if served is None:
             raise Invalid(Phrase("%(registry)s does not serve this record.", registry=registry.base_url))
-        if served.cert_id != verdict.cert_id or (given and served.sha256() != given.sha256()):
+        if (
+            served.cert_id != verdict.cert_id
+            or (given and served.sha256() != given.sha256())
+            or not copies_agree(served)
+        ):
             raise Invalid(Phrase("%(registry)s serves a different record under this id.", registry=registry.base_url))
         if served is not given:
             verdict.passed("registry", Phrase("%(registry)s has the same record.", registry=registry.base_url))

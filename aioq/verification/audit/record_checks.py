@@ -14,6 +14,7 @@ from aioq.formats.jsonfile import parse_json
 from aioq.verification.audit.log import Log, Track
 from aioq.verification.audit.signed_lines import checked_lines
 from aioq.verification.contents import Contents, contents_of
+from aioq.verification.copies import copies_agree
 
 # Records that are also fetched by id, in case the export alone is honest.
 SAMPLE = 200
@@ -37,6 +38,8 @@ class RecordChecks:
                 if self._logged_as_unknown(document):
                     continue
                 served = contents_of(document)
+                if served.record is not document:
+                    raise Invalid("It wraps a record in fields that no signature covers.")
                 if not self._check_line(served, confirmed) or served.hidden:
                     continue
                 if records.names_unknown_kind(served.record):
@@ -84,6 +87,8 @@ class RecordChecks:
             raise Invalid(fault)
         if len(served.record) > len(records.signed_fields(served.record)) + len(records.SIGNATURE_KEYS):
             raise Invalid("It is served with fields that its signature does not cover.")
+        if not copies_agree(served):
+            raise Invalid("What is served around it disagrees with what was signed.")
 
     def _check_withdrawal(self, cert_id: str, withdrawal: Any, known: int) -> None:
         """`known` withdrawals of the record were logged before it was asked for. It must show the last, or a later."""
