@@ -16,6 +16,7 @@ from django.core.cache import cache
 from django.core.validators import MaxLengthValidator
 from django.http import HttpRequest
 from django.shortcuts import render
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext
 
 from aioq.formats.canonical import sha256_hex
@@ -38,6 +39,10 @@ class AccountAdapter(DefaultAccountAdapter):
         # allauth also finds a user by the address that they have only asked to change to.
         user = super().authenticate(request, **credentials)
         return user if user and user.email == credentials["email"] else None
+
+    def is_safe_url(self, url: str) -> bool:
+        # allauth's own check raises on a malformed address.
+        return url_has_allowed_host_and_scheme(url, self.request.get_host())
 
     def format_email_subject(self, subject: str) -> str:
         return f"[{settings.AIOQ_ISSUER_NAME}] {subject}"

@@ -127,3 +127,12 @@ def test_an_operator_sees_their_own_attempts_and_nobody_elses(demo, client, owne
     assert re.findall(r'name="pick" value="(AIO[^"]+)"', response.content.decode()) == [second, first]
     client.force_login(outsider)
     assert not re.search(f"{attempt}|{first}|left-too-long", words(client.get("/me/certifications")))
+
+
+@pytest.mark.parametrize(
+    ("onward", "target"),
+    [("/me/keys", "/me/keys"), ("http://[", "/me/certifications"), ("//example.net/", "/me/certifications")],
+)
+def test_signing_in_leads_on_only_to_a_page_of_this_site(client, owner, onward, target):
+    client.force_login(owner)
+    assert client.get("/accounts/login/", {"next": onward}).url == target
