@@ -12,7 +12,9 @@ register = template.Library()
 def language_switch(context: template.Context) -> str:
     """A link to this page in each other language. An error page may have no request."""
     request, current = context.get("request"), get_language()
-    query = f"{request.GET.urlencode()}&" if request and request.GET else ""
+    # Not request.GET, which raises again on the page that refuses too many parameters.
+    asked = request and request.META.get("QUERY_STRING")
+    query = f"{asked}&" if asked else ""
     links = ((f"?{query}{SWITCH}={code}", code, name) for code, name in settings.LANGUAGES if code != current)
     return format_html_join(
         " ", '<a class="language" href="{0}" lang="{1}" hreflang="{1}" rel="nofollow">{2}</a>', links

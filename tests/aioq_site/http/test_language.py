@@ -262,3 +262,8 @@ def test_the_api_does_no_work_for_languages(demo, monkeypatch):
     demo.client.defaults["HTTP_ACCEPT_LANGUAGE"] = "ko"
     assert demo.client.get(f"/api/certifications/{demo.report()['certId']}").status_code == 200
     assert demo.client.get("/api/certifications/registry").status_code == 200
+
+
+@pytest.mark.parametrize("path", ["/", "/registry", "/accounts/login/", "/admin/"])
+def test_an_address_with_too_many_parameters_gets_the_page_for_a_bad_request(db, client, settings, path):
+    assert client.get(f"{path}?{'a&' * settings.DATA_UPLOAD_MAX_NUMBER_FIELDS}a").status_code == 400
