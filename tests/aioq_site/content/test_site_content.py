@@ -62,6 +62,9 @@ def test_a_logo_is_served_as_what_it_is_until_it_is_removed(editor, client, pict
     served = client.get("/logo", headers={"If-None-Match": default["ETag"]})
     assert (served.content, served["Content-Type"]) == (picture, media_type)
     assert "sandbox" in served["Content-Security-Policy"]
+    # A browser replaces the policy that it holds with the one in a 304.
+    unchanged = client.get("/logo", headers={"If-None-Match": served["ETag"]})
+    assert unchanged.status_code == 304 and "sandbox" in unchanged["Content-Security-Policy"]
     editor.save(FORM, remove_logo="on")
     assert client.get("/logo", headers={"If-None-Match": default["ETag"]}).status_code == 304
 
