@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from aioq.errors import Invalid
@@ -14,6 +15,7 @@ from operators.domains.names import normal_domain
 _MAY_BE_BLANK: dict[str, Any] = {"required": False, "allow_blank": True}
 
 
+@extend_schema_field({"anyOf": [{"type": "string", "format": "date"}, {"type": "string", "maxLength": 0}]})
 class Day(serializers.DateField):
     def run_validation(self, data: Any = serializers.empty) -> Any:
         return super().run_validation(serializers.empty if data == "" else data)
