@@ -1,5 +1,7 @@
 """The contact page, which is also where a record's "Report a problem" leads."""
 
+from typing import Any
+
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -18,6 +20,12 @@ from registry.documents import find_record
 RATE = "10/h"
 
 
+class LowerCaseEmailField(forms.EmailField):
+    def to_python(self, value: Any) -> str:
+        # Before the length is checked, since lower-casing can lengthen a text.
+        return (super().to_python(value) or "").lower()
+
+
 class ContactForm(forms.Form):
     record = forms.CharField(
         label=gettext_lazy("Record id (optional)"),
@@ -26,7 +34,7 @@ class ContactForm(forms.Form):
         help_text=gettext_lazy("If this is about a record: its id, or the address of its page."),
     )
     text = MultilineField(label=gettext_lazy("Message"), max_length=MAX_MESSAGE, widget=forms.Textarea({"rows": 8}))
-    email = forms.EmailField(
+    email = LowerCaseEmailField(
         label=gettext_lazy("Your e-mail address (optional)"),
         max_length=254,
         required=False,
@@ -57,7 +65,7 @@ def contact(request: HttpRequest) -> HttpResponse:
             form.add_error(None, _("Your message was not sent. %(reason)s") % {"reason": translated(error.message)})
             status, headers = 429 if isinstance(error, RateLimited) else 503, {"Retry-After": error.retry_after}
         else:
-            receive(form.cleaned_data["text"], form.cleaned_data["email"].lower(), form.cleaned_data["record"])
+            receive(form.cleaned_data["text"], form.cleaned_data["email"], form.cleaned_data["record"])
             return redirect("contact-sent")
     response = render(request, "site/contact.html", {"form": form, "about_record": bool(record)}, status=status)
     for name, value in headers.items():

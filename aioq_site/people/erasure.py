@@ -87,10 +87,10 @@ def _locked_account(address: str) -> User | None:
 
 
 def _earlier_addresses(user: User) -> set[str]:
-    """Those under which it measured or was blocked, unless another account has one now."""
+    """Those under which it measured or was blocked, unless another account has confirmed one since."""
     used = set(Attempt.objects.filter(user=user).values_list("email", flat=True).distinct())
     used = {*used, *user.blocks.values_list("address", flat=True)} - {"", user.email}
-    return used - set(User.objects.filter(email__in=used).values_list("email", flat=True))
+    return used - set(EmailAddress.objects.filter(email__in=used, verified=True).values_list("email", flat=True))
 
 
 def _whole(address: str) -> re.Pattern[str]:

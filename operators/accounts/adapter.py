@@ -20,6 +20,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext
 
 from aioq.formats.canonical import sha256_hex
+from operators.accounts.confirmation_links import Confirmation
 from operators.models import User
 
 logger = logging.getLogger(__name__)
@@ -74,7 +75,7 @@ class AccountAdapter(DefaultAccountAdapter):
 
     def send_confirmation_mail(self, request: HttpRequest, emailconfirmation: Any, signup: bool) -> None:
         address = emailconfirmation.email_address
-        send = partial(super().send_confirmation_mail, request, emailconfirmation, signup)
+        send = partial(super().send_confirmation_mail, request, Confirmation(address), signup)
         # A change of address waits on its own, so that it cannot hold up a sign-up by the address's owner.
         self._send_after_cooldown(send, address.email, None if address.primary else address.user_id)
 

@@ -1,16 +1,14 @@
 """The pages under /accounts/ that differ from allauth's."""
 
-from datetime import timedelta
 from typing import Any
 
-from allauth.account import app_settings, views
+from allauth.account import views
 from allauth.account.adapter import get_adapter
 from allauth.account.models import EmailAddress, Login
 from allauth.account.stages import EmailVerificationStage, LoginStageController
 from allauth.account.utils import passthrough_next_redirect_url, perform_login
 from django.contrib import messages
 from django.contrib.auth.hashers import make_password
-from django.core import signing
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -22,6 +20,7 @@ from django.views.decorators.http import require_http_methods
 from aioq.errors import Invalid, NotFound
 from aioq_common.admin.base import not_sent
 from operators.accounts import addresses
+from operators.accounts.confirmation_links import address_in
 from operators.accounts.forms import ChoosePasswordForm
 
 CONFIRM_TEMPLATE = "account/email_confirm.html"
@@ -31,7 +30,7 @@ CONFIRM_TEMPLATE = "account/email_confirm.html"
 @sensitive_post_parameters()
 @never_cache
 def confirm_email(request: HttpRequest, key: str) -> HttpResponse:
-    address = _address_in(key)
+    address = address_in(key)
     if not address:
         return render(request, CONFIRM_TEMPLATE)
     if address.verified:
@@ -45,15 +44,6 @@ def confirm_email(request: HttpRequest, key: str) -> HttpResponse:
         return redirect(request.path)
     except Invalid as error:
         return render(request, CONFIRM_TEMPLATE, {"refusal": error})
-
-
-def _address_in(key: str) -> EmailAddress | None:
-    """As allauth's `from_key`, which cannot tell a used link from a wrong one."""
-    try:
-        pk = signing.loads(key, salt=app_settings.SALT, max_age=timedelta(app_settings.EMAIL_CONFIRMATION_EXPIRE_DAYS))
-    except signing.BadSignature:
-        return None
-    return EmailAddress.objects.filter(pk=pk).select_related("user").first()
 
 
 def _confirm_sign_up(request: HttpRequest, address: EmailAddress) -> HttpResponse:

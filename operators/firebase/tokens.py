@@ -30,6 +30,9 @@ def _verified_address(claims: dict[str, Any]) -> str:
     if claims.get("email_verified") is not True or not isinstance(email := claims.get("email"), str):
         raise Forbidden("Verify your e-mail address with Firebase first.")
     try:
+        # Lower-casing would turn a letter such as the Kelvin sign into somebody else's address.
+        if not email.rpartition("@")[0].isascii():
+            raise ValidationError("not ASCII")
         return User._meta.get_field("email").clean(email.lower(), None)
     except ValidationError as error:
         raise Forbidden("The Firebase user has no valid e-mail address.") from error

@@ -41,7 +41,11 @@ def test_a_report_reaches_the_moderators_once(demo, client, moderator, curator, 
 
 @pytest.mark.parametrize(
     ("fields", "reason"),
-    [({"record": "AIO-S0-NOTHING"}, "no record with that id"), ({"email": "nobody"}, "valid email")],
+    [
+        ({"record": "AIO-S0-NOTHING"}, "no record with that id"),
+        ({"email": "nobody"}, "valid email"),
+        ({"email": "a" * 200 + "@" + "İ" * 40 + ".org"}, "at most 254"),
+    ],
 )
 def test_a_refusal_keeps_the_text(api, client, fields, reason):
     page = words(send(client, **fields))

@@ -15,7 +15,7 @@ from aioq_site.models import Message
 from evaluation.attempts.start import reproduces
 from evaluation.models import Attempt
 from evaluation.tasks import forget_addresses, update_statistics
-from operators.accounts.addresses import move_account, start_change
+from operators.accounts.addresses import move_account, start_change, start_sign_up
 from operators.blocks import block
 from operators.credentials import create_credential
 from operators.models import FirebaseIdentity, User
@@ -173,3 +173,12 @@ def test_a_backup_restores_erased_rows_and_no_account_inherits_a_number(demo, ow
     assert tables_holding("unspeakable") == tables_holding(owner.email) == set()
     assert User.objects.create_verified("new@example.org").pk > owner.pk
     assert demo.post("/api/eval/attempt", IDENTITY | {"operator": OPERATOR | {"email": owner.email}}).status_code == 403
+
+
+def test_an_unconfirmed_sign_up_does_not_keep_an_earlier_address_from_erasure(demo, owner):
+    demo.start()
+    Attempt.objects.update(user=owner, email="earlier@example.org", contact="")
+    Message.objects.create(text="Hello.", email="earlier@example.org")
+    start_sign_up("earlier@example.org", "")
+    command("erase_person", owner.email)
+    assert not Message.objects.exists()

@@ -100,3 +100,11 @@ def test_an_address_must_fit_its_column(client, owner, mailoutbox, ask):
         sign_in(client, owner.email)
     assert "at most 254 characters" in words(ask(client, "@example.org".rjust(255, "w"))) and not mailoutbox
     assert "We sent a message" in words(ask(client, "@example.org".rjust(254, "w")))
+
+
+def test_a_link_confirms_no_other_address_that_gets_its_row_after_a_restore(client, mailoutbox):
+    sign_up(client, TYPO, FIRST)
+    User.objects.update(email=NEW)
+    EmailAddress.objects.update(email=NEW)
+    Client().post(link_in(mailoutbox[0]), {"password": SECOND})
+    assert not EmailAddress.objects.get().verified

@@ -196,7 +196,9 @@ def test_a_new_uid_does_not_lift_a_ban(demo, firebase):
     assert statuses(demo, firebase(sub="uid-2")) == (403, 403)
 
 
-@pytest.mark.parametrize("email", ["", " ", "nobody", "a\x00@example.org", "a" * 250 + "@example.org", 7])
+@pytest.mark.parametrize(
+    "email", ["", " ", "nobody", "\u212aim@example.org", "a\x00@example.org", "a" * 250 + "@example.org", 7]
+)
 def test_a_claim_that_is_no_address_makes_no_user(demo, firebase, email):
     assert statuses(demo, firebase(email=email)) == (403, 403)
     assert not User.objects.exists()
