@@ -30,6 +30,7 @@ def test_in_the_wrong_folder_a_command_says_where_it_looked_and_leaves_nothing(t
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.tools
 def test_an_import_makes_a_registry_where_a_setting_says_and_serve_names_its_log(tmp_path):
     site = Site(tmp_path)
     assert "No registry was found" in site.manage("rotate_signing_key").stderr

@@ -3,6 +3,8 @@
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from tests.support.clients import Site
 from tests.support.services import wait_until
 
@@ -24,6 +26,7 @@ def test_its_files_are_for_the_owner_only(live_site):
     assert [file for file in files if file.stat().st_mode & 0o077] == []
 
 
+@pytest.mark.tools
 def test_no_starter_leaves_a_new_registry_empty_and_ready(tmp_path):
     with Site(tmp_path, "--no-starter") as site:
         assert site.http.get("/api/standards-packs").json() == {"packs": []}

@@ -1,6 +1,9 @@
+import pytest
+
 from tests.support.clients import OPERATOR, Site
 
 
+@pytest.mark.tools
 def test_the_embedded_databases_files_keep_no_erased_text_while_it_is_served(tmp_path):
     def files_holding():
         return [path.name for path in site.data.glob("*.sqlite3*") if b"quixote" in path.read_bytes().lower()]
