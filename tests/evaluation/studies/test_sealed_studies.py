@@ -207,3 +207,21 @@ def test_the_allowances_hold_under_simultaneous_starts(site, token, domain, allo
     with ThreadPoolExecutor(12) as pool:
         assert sorted(pool.map(send, tokens)) == [201] * allowed + [429] * (12 - allowed)
     assert Attempt.objects.count() == SealedStart.objects.count() == allowed
+
+
+def test_commitments_tell_the_ids_of_a_pool_that_is_sealed_later_and_no_reply_ties_one_to_an_item(demo, token):
+    load(banks.pool(banks.variants("later")), publish=True)
+    first, second = (
+        {entry["id"] for entry in demo.get(f"/content/bench-items/eu-ai-act.gateb-commitment.json?epoch={n}")["hashes"]}
+        for n in (1, 2)
+    )
+    epoch = Pack.objects.get().epoch
+    assert second - first == {member.bank_id for member in epoch.sealed_pool} != set()
+
+    # An id can only be found in an item's own text, where the test's bank puts it.
+    papers = [start_study(demo, token, sealed=True) for _ in range(2)]
+    orders = [[item.pop("scenario")["en"] for item in paper["gateB"]["items"]] for paper in papers]
+    seen = json.dumps([*papers, submit_study(demo, papers[0], "b", "b")])
+    assert not [bank_id for bank_id in second if bank_id in seen]
+    assert not [member for member in epoch.members if member.sha256 in seen]
+    assert orders[0] != orders[1] and sorted(orders[0]) == sorted(orders[1])
