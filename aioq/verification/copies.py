@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from aioq.formats import records
 from aioq.formats.canonical import Document, jcs
+from aioq.formats.signatures import KEY_DOCUMENT_PATH
 from aioq.phrases import Phrase
 from aioq.scoring.bands import GATES
 from aioq.verification.contents import Contents
@@ -13,7 +14,7 @@ from aioq.verification.contents import Contents
 _ROUNDING = 0.00011
 
 
-def compared_copies(contents: Contents) -> Iterator[tuple[str, bool]]:
+def compared_copies(contents: Contents, trusted_site: str | None = None) -> Iterator[tuple[str, bool]]:
     """Each copy's name, and whether it agrees with what was signed."""
     signed = contents.record
     for holder in (*contents.wrappers, signed):
@@ -26,7 +27,7 @@ def compared_copies(contents: Contents) -> Iterator[tuple[str, bool]]:
         if sum(bool(wrapper.get(name)) for name in (*records.ENVELOPE_KEYS.values(), "record", "result")) > 1:
             yield Phrase("a second record"), False
         if "url" in wrapper:
-            yield "url", str(wrapper["url"]).endswith(f"/{signed['certId']}")
+            yield from _addresses(wrapper, signed, trusted_site)
         if "gateAScore" in signed:
             yield from _submit_reply(wrapper, signed)
         elif "arms" in signed and "gateA" in wrapper:
@@ -36,6 +37,15 @@ def compared_copies(contents: Contents) -> Iterator[tuple[str, bool]]:
 
 def copies_agree(contents: Contents) -> bool:
     return contents.hidden or all(agrees for _, agrees in compared_copies(contents))
+
+
+def _addresses(reply: Document, signed: Document, trusted_site: str | None) -> Iterator[tuple[str, bool]]:
+    """They lead to the signed issuer, or to the registry that the reader named, which may have moved since."""
+    sites = list(filter(None, (signed.get("issuer", {}).get("url"), trusted_site)))
+    yield "url", reply["url"] in [f"{site}/registry/{signed['certId']}" for site in sites]
+    match reply:
+        case {"verification": {"keyUrl": address}}:
+            yield "keyUrl", address in [site + KEY_DOCUMENT_PATH for site in sites]
 
 
 def _submit_reply(reply: Document, report: Document) -> Iterator[tuple[str, bool]]:

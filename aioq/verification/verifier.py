@@ -54,7 +54,7 @@ def verify(target: Contents | str, keys: Keys | None, registry: Source | None = 
         _refuse_unknown_kind(given, keys)
         _check_signature(verdict, served if given.hidden and served else given, keys)
     if saved and verdict.signed:
-        _check_copies(verdict, saved)
+        _check_copies(verdict, saved, registry)
     if not verdict.holds:
         return verdict
 
@@ -157,9 +157,9 @@ def _check_date(verdict: Verdict, signed: Document) -> None:
             )
 
 
-def _check_copies(verdict: Verdict, saved: Contents) -> None:
+def _check_copies(verdict: Verdict, saved: Contents, registry: Source | None) -> None:
     with verdict.checking("copies"):
-        compared = [] if saved.hidden else list(compared_copies(saved))
+        compared = [] if saved.hidden else list(compared_copies(saved, registry.base_url if registry else None))
         if altered := dict.fromkeys(name for name, agrees in compared if not agrees):
             raise Invalid(
                 Phrase(

@@ -311,3 +311,22 @@ def test_without_a_verdict_it_exits_3_and_says_what_to_do(demo, aioq, wire, tmp_
     assert not wire.requests
     unknown = aioq("verify", "AIO-S0-00000000", "--server", SERVER, "--json")
     assert (unknown.code, unknown.json["error"]) == (3, "not_found")
+
+
+@pytest.mark.parametrize("site", ["https://other.example", f"{SERVER}.other.example", f"{SERVER}/operators/x?"])
+@pytest.mark.parametrize("name", ["url", "keyUrl"])
+def test_a_reply_that_points_to_another_site_does_not_hold(demo, offline, online, site, name):
+    reply = demo.submit(demo.start()).json()
+    assert offline(reply).code == 0
+    holder = reply if name == "url" else reply["verification"]
+    holder[name] = holder[name].replace(reply["scoreReport"]["issuer"]["url"], site)
+    for outcome in (offline(reply, "--json"), online(reply, "--json")):
+        assert (outcome.code, outcomes(outcome)["copies"]) == (2, "fails")
+
+
+def test_a_reply_from_a_registry_that_has_moved_holds_at_the_address_that_is_trusted(demo, online, settings):
+    settings.AIOQ_PUBLIC_URL = "https://earlier.example"
+    before = demo.submit(paper := demo.start()).json()
+    settings.AIOQ_PUBLIC_URL = SERVER
+    after = demo.submit(paper).json()["result"]
+    assert (online(before).code, online(after).code) == (0, 0)
