@@ -110,6 +110,7 @@ STATICFILES_DIRS = [_ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
+FORMAT_MODULE_PATH = "aioq_site.configuration.formats"
 LANGUAGE_CODE = "en"
 # Each under its own name, which the switch shows.
 LANGUAGES = [("en", "English"), ("ko", "한국어")]

@@ -9,9 +9,11 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 from django.utils import timezone
+from django.utils.formats import localize
 
 from aioq.errors import Invalid
 from aioq.formats import records
+from aioq.formats.canonical import moment
 from aioq.formats.identity import operator_label
 from aioq_common.admin.base import ReadOnlyAdmin, actor, admin_url
 from aioq_common.admin.posts import fingerprint
@@ -88,7 +90,7 @@ class RecordAdmin(ReadOnlyAdmin):
         _column("packId", "pack"),
         _column("score", "Gate A"),
         _column("gateBScore", "Gate B"),
-        _column("issuedAt", "issued", lambda moment: moment[:10]),
+        _column("issuedAt", "issued", lambda text: localize(moment(text))),
         "status",
     )
     list_filter = (StatusFilter,)

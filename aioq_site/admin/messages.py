@@ -6,6 +6,7 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, reverse
+from django.utils.formats import localize
 from django.utils.text import Truncator
 
 from aioq_common.admin.base import ReadOnlyAdmin, actor, admin_link
@@ -45,7 +46,7 @@ class MessageAdmin(ReadOnlyAdmin):
         return Truncator(message.text).chars(100)
 
     def state(self, message: Message) -> str:
-        return f"handled on {message.handled_at:%Y-%m-%d}" if message.handled_at else "waiting"
+        return f"handled on {localize(message.handled_at)}" if message.handled_at else "waiting"
 
     def has_handle_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm(HANDLE)
