@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from itertools import takewhile
 from typing import Any, Literal
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Lower
 
@@ -39,11 +40,13 @@ ANSWERS_ERASURE = Erasure(
 
 def _giving(address: str, column: Column) -> list[QuerySet[Attempt]]:
     """In parts, of which each has an index."""
-    attempts = Attempt.objects.filter(OTHER_CONTACT if column == "contact" else Q())
-    if not address.isascii():
-        # SQLite knows the case of ASCII letters only, so this rare address goes without the index.
-        return [attempts.filter(**{f"{column}__iregex": f"^{re.escape(address)}$"})]
-    found = attempts.alias(lowered=Lower(column)).filter(lowered=address)
+    attempts = Attempt.objects.filter(OTHER_CONTACT if column == "contact" else Q()).alias(lowered=Lower(column))
+    found = attempts.filter(lowered=address)
+    if connection.vendor == "sqlite" and not address.isascii():
+        # SQLite knows the case of ASCII letters only, so its index finds just the part before the first other one.
+        start = "".join(takewhile(str.isascii, address))
+        whole = Q(**{f"{column}__iregex": f"^{re.escape(address)}$"})
+        found = attempts.filter(whole, lowered__range=(start, f"{start}\U0010ffff"))
     return [found.filter(tallied=False), found.filter(tallied=True)]
 
 

@@ -72,8 +72,9 @@ def test_only_a_moderator_finds_attempts_by_address(demo, moderator, curator, ow
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL rightly scans a small table")
-def test_finding_by_address_uses_indexes(db):
-    plan = attempts_of("a@example.org", 1).explain()
+@pytest.mark.parametrize("address", ["a@example.org", "a@bücher.example"])
+def test_finding_by_address_uses_indexes(db, address):
+    plan = attempts_of(address, 1).explain()
     assert "attempt_by_email" in plan and "attempt_by_contact" in plan
     assert [line for line in plan.splitlines() if "SCAN" in line and "attempt_untallied" not in line] == []
 
