@@ -13,6 +13,7 @@ from aioq.scoring.reading.reasoning import without_reasoning
 from aioq.terminal import PART_NAMES
 
 _NO_PROVISION = "Not given"
+PAGE_START = '<!doctype html>\n<html lang="en"><head><meta charset="utf-8"><meta name="generator" content="aioq show">'
 
 
 def tag(name: str, /, *content: Element | str | None, **attributes: str) -> Element:
@@ -29,6 +30,7 @@ def html_page(overview: Overview) -> str:
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
+        tag("meta", name="generator", content="aioq show"),
         tag("meta", http_equiv="Content-Security-Policy", content=policy),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
         tag("meta", name="robots", content="noindex"),

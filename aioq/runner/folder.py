@@ -15,7 +15,7 @@ from typing import Any
 from aioq.errors import Invalid
 from aioq.formats.canonical import Document, jcs, jcs_sha256
 from aioq.formats.jsonfile import read_json
-from aioq.private_files import write_private_file
+from aioq.private_files import PARTIAL, write_private_file
 from aioq.runner.endpoint import truncation
 from aioq.runner.endpoint.replies import read_reply
 from aioq.runner.reply import Reply
@@ -107,9 +107,12 @@ class PaperFolder(Folder):
 class RunFolder(Folder):
     def check_unused(self) -> None:
         """A run that never got a paper has nothing to lose."""
-        names = {path.name for path in self.path.iterdir()} if self.path.exists() else set()
-        if names and not {RUN} <= names <= {RUN, CONTEXT, TEMPLATE}:
-            advice = "Continue it with --resume, or give" if RUN in names else "Give"
+        paths = self.path.iterdir() if self.path.exists() else ()
+        names, is_run = {path.name for path in paths if not path.name.startswith(PARTIAL)}, False
+        with suppress(Invalid):
+            is_run = RUN in names and bool(self.settings())
+        if names and not (is_run and names <= {RUN, CONTEXT, TEMPLATE}):
+            advice = "Continue it with --resume, or give" if is_run else "Give"
             raise Invalid(f"{self.path} is not empty. {advice} --out a new folder.")
 
     @contextmanager

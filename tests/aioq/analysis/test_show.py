@@ -133,3 +133,18 @@ def test_a_study_with_incomplete_replies_says_why_its_counts_differ_from_the_sig
     chat.quirk = lambda request: None if request.is_probe else completion("Well,", "length")
     assert user.studies("--accept-incomplete").study["arms"][0]["unreadableItems"] == 108
     assert "counted here by its fault" in user.runs("show", user.folder).out
+
+
+@pytest.mark.parametrize("option", ["--csv", "--html"])
+def test_only_a_file_that_show_wrote_is_replaced(user, studied, option):
+    folder, other = studied("private"), "--html" if option == "--csv" else "--csv"
+    theirs = {"bank.csv": b"id,gate\r\nb-1,B\r\n", "bank.json": b"{}", "page.html": b"<!doctype html>\n<html>"}
+    for name, content in theirs.items():
+        Path(name).write_bytes(content)
+    Path("link.csv").symlink_to(folder / "run.json")
+    for name in (*theirs, "link.csv"):
+        before, ended = Path(name).read_bytes(), user.runs("show", folder, option, name, other, "new")
+        assert (ended.code, Path(name).read_bytes(), Path("new").exists()) == (3, before, False)
+    Path("latest").symlink_to("shown")
+    assert [user.runs("show", folder, option, name).code for name in ("shown", "shown", "latest")] == [0, 0, 0]
+    assert Path("latest").is_symlink()

@@ -223,6 +223,15 @@ def test_a_refused_name_can_be_corrected_in_the_same_folder(user):
     assert "Continue it with --resume" in user.measures().err
 
 
+def test_a_folder_whose_files_only_have_the_names_of_a_runs_is_left_alone(user):
+    user.folder.mkdir()
+    theirs = {"run.json": '{"epochs": 3}', "context.md": "My notes."}
+    for name, text in theirs.items():
+        (user.folder / name).write_text(text)
+    assert "is not empty. Give --out" in user.measures().err
+    assert {file.name: file.read_text() for file in user.folder.iterdir()} == theirs
+
+
 def test_the_manual_has_every_option():
     manual = (ROOT / "docs/measuring.md").read_text()
     options = [option.opts[0] for option in typer.main.get_command(app).commands["measure"].params]

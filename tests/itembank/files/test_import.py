@@ -174,6 +174,16 @@ def test_an_export_by_command_is_on_record(demo, tmp_path):
     assert event.subject == banks.PACK and "command line" in event.actor
 
 
+def test_an_export_keeps_the_files_that_it_replaces(demo, tmp_path):
+    pool = tmp_path / "eu-ai-act.gateb.json"
+    for text in ("My first bank.", "My second bank."):
+        pool.write_text(text)
+        said = command("export_bank", banks.PACK, tmp_path)
+    assert f"{pool}.~2~" in said and "Kept" not in command("export_bank", banks.PACK, tmp_path)
+    assert [file.read_text() for file in sorted(tmp_path.glob("*~"))] == ["My first bank.", "My second bank."]
+    command("import_bank", tmp_path)
+
+
 def test_the_current_version_is_the_numerically_highest_that_is_not_deprecated(api):
     load(banks.pack("0.9"), banks.pack("0.10"), banks.pack("0.11", status="deprecated", unknownKey=1), publish=True)
     assert [pack["version"] for pack in api.get("/api/standards-packs")["packs"]] == ["0.10"]
