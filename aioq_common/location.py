@@ -36,6 +36,11 @@ def require_registry(*, may_create: bool = False) -> None:
     prepare_data_folder()
 
 
+def has_secret_key() -> bool:
+    """If not, the settings have made one up for this process alone."""
+    return settings.AIOQ_SECRET_KEY_IS_GIVEN or settings.AIOQ_SECRET_KEY_PATH.exists()
+
+
 def prepare_data_folder() -> None:
     """Makes the data folder if this node needs one, and stores the secret key that the settings made up."""
     if settings.AIOQ_SECRET_KEY_IS_GIVEN and not settings.AIOQ_EMBEDDED:

@@ -1,23 +1,47 @@
 """Accounts and addresses that may not measure."""
 
 from django.db import transaction
-from django.db.models import Exists, Q
+from django.db.models import Exists, Q, QuerySet
+from django.utils.crypto import salted_hmac
 
 from aioq.errors import Forbidden, Invalid
-from aioq.formats.canonical import sha256_hex
 from aioq_common import events
 from aioq_common.links import public_url
 from aioq_common.prepared import Parameter, Prepared
 from operators.models import Block, User
 
 _BLOCKS = Prepared(
-    lambda: Block.objects.filter(Q(sha256=Parameter("sha256")) | Q(user=Parameter("account"))).values_list("pk")
+    lambda: Block.objects.filter(
+        Q(address=Parameter("address")) | Q(address_hash=Parameter("hash")) | Q(user=Parameter("account"))
+    ).values_list("pk")
 )
 
 
 def address_hash(address: str) -> str:
-    """Not keyed, or a new secret key would lift every block."""
-    return sha256_hex(f"blocked {address.lower()}".encode())
+    """Keyed, so that a copy of the database cannot confirm a guess at an erased address."""
+    return salted_hmac("blocked address", address.lower(), algorithm="sha256").hexdigest()
+
+
+def key_fingerprint() -> str:
+    return salted_hmac("key of blocks", "", algorithm="sha256").hexdigest()
+
+
+def erase_addresses(blocks: QuerySet[Block]) -> int:
+    addresses = list(blocks.exclude(address=None).values_list("address", flat=True))
+    for address in addresses:
+        hashed = {"address_hash": address_hash(str(address)), "key_fingerprint": key_fingerprint()}
+        Block.objects.filter(address=address).update(address=None, note="", **hashed)
+    return len(addresses)
+
+
+def lapsed_notices() -> list[str]:
+    """A block that has its address needs no key. One that has only the hash needs the key that made it."""
+    count = Block.objects.filter(address=None).exclude(key_fingerprint=key_fingerprint()).count()
+    notice = (
+        f"Erased blocks that have lapsed: {count:,}. Their addresses were hashed with another secret key, and can "
+        "measure again. Go back to that key, or lift those blocks in the admin."
+    )
+    return [notice] if count else []
 
 
 def any_block() -> Exists:
@@ -26,7 +50,7 @@ def any_block() -> Exists:
 
 
 def is_blocked(address: str, account_id: int | None) -> bool:
-    return bool(_BLOCKS(sha256=address_hash(address), account=account_id))
+    return bool(_BLOCKS(address=address.lower(), hash=address_hash(address), account=account_id))
 
 
 def check_not_blocked(address: str, account_id: int | None) -> None:
@@ -36,9 +60,9 @@ def check_not_blocked(address: str, account_id: int | None) -> None:
 
 @transaction.atomic
 def block(address: str, note: str, actor: str) -> Block:
-    values = {"address": address.lower(), "user": User.objects.filter(email=address.lower()).first(), "note": note}
-    made, new = Block.objects.get_or_create(sha256=address_hash(address), defaults=values)
-    if not new:
+    values = {"user": User.objects.filter(email=address.lower()).first(), "note": note}
+    made, new = Block.objects.get_or_create(address=address.lower(), defaults=values)
+    if not new or Block.objects.filter(address_hash=address_hash(address)).exists():
         raise Invalid("That address is blocked already.")
     _record(actor, "block", made)
     return made

@@ -107,10 +107,11 @@ class Domain(models.Model):
 
 
 class Block(models.Model):
-    """An address, and the account that held it, which may not measure. Erasure leaves only the hash."""
+    """An address, and the account that held it, which may not measure. Erasure puts a keyed hash in its place."""
 
-    sha256 = models.CharField(max_length=64, unique=True)
-    address = models.EmailField(blank=True)
+    address = models.EmailField(null=True, unique=True)  # noqa: DJ001
+    address_hash = models.CharField(max_length=64, null=True, db_index=True)  # noqa: DJ001
+    key_fingerprint = models.CharField(max_length=64, blank=True, help_text="Of the secret key that made the hash.")
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="blocks")
     note = models.CharField(max_length=200, blank=True)
     created_at = models.DateTimeField("since", default=timezone.now)

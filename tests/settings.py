@@ -9,8 +9,9 @@ os.environ["AIOQ_DATA_DIR"] = tempfile.mkdtemp(prefix="aioq-test-")
 atexit.register(shutil.rmtree, os.environ["AIOQ_DATA_DIR"], ignore_errors=True)
 
 from aioq_site.settings import *  # noqa: E402, F403
-from aioq_site.settings import AIOQ_DATA_DIR, AIOQ_EMBEDDED, CACHES, DATABASES  # noqa: E402
+from aioq_site.settings import AIOQ_DATA_DIR, AIOQ_EMBEDDED, AIOQ_SECRET_KEY_PATH, CACHES, DATABASES, SECRET_KEY  # noqa: E402
 
+AIOQ_SECRET_KEY_PATH.write_text(SECRET_KEY)
 if AIOQ_EMBEDDED:
     # A file, since threads lock an in-memory database in another way.
     DATABASES["default"]["TEST"] = {"NAME": AIOQ_DATA_DIR / "test.sqlite3"}

@@ -5,8 +5,6 @@ It is a zip: `manifest.json`, a JSON Lines file for each table, and the secrets 
 
 import base64
 import json
-import os
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,7 +20,8 @@ from django.utils import timezone
 
 from aioq.errors import Invalid
 from aioq.formats.canonical import timestamp
-from aioq_common.location import database_location
+from aioq.private_files import staged_file
+from aioq_common.location import database_location, has_secret_key
 from aioq_common.migrating import UNFINISHED
 from aioq_site.configuration.environment import SECRET_KEY_FILE
 from registry.log.keyring import held_signers, require_node_folder
@@ -94,28 +93,25 @@ def write_backup(path: Path, *, move: bool = False) -> Summary:
     if path.exists():
         raise Invalid(f"{path} exists. Give a new file name.")
     require_node_folder()
-    # Its owner alone can read a temporary file, and the backup gets its name only once it is whole.
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".aioq-backup-") as file:
-        with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive, _snapshot():
-            schema = Schema.of_database()
-            if schema.unknown:
-                raise Invalid("A later version of aioq has migrated this database. Back up with that version.")
-            kid, records = LogHead.objects.values_list("key", flat=True).first(), Record.objects.count()
-            if kid is None:
-                raise Invalid(f"The registry in {database_location()} was never served, so nothing was saved.")
-            manifest = {"takenAt": timestamp(timezone.now()), "move": move, "schema": schema.document()}
-            archive.writestr(MANIFEST, json.dumps(manifest))
-            keys = held_signers()
-            archive.writestr(SECRET_KEY_FILE, settings.SECRET_KEY)
-            for key in keys.values():
-                archive.writestr(f"keys/{key.public.kid}.pem", key.pem)
-            for model in schema.models:
-                _write_table(archive, model)
-        file.flush()
-        os.fsync(file.fileno())
-        path.hardlink_to(file.name)
-    lacking = "This node does not hold the current signing key, so the backup lacks it."
-    return Summary(records, [] if kid in keys else [lacking])
+    with staged_file(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive, _snapshot():
+        schema = Schema.of_database()
+        if schema.unknown:
+            raise Invalid("A later version of aioq has migrated this database. Back up with that version.")
+        kid, records = LogHead.objects.values_list("key", flat=True).first(), Record.objects.count()
+        if kid is None:
+            raise Invalid(f"The registry in {database_location()} was never served, so nothing was saved.")
+        manifest = {"takenAt": timestamp(timezone.now()), "move": move, "schema": schema.document()}
+        archive.writestr(MANIFEST, json.dumps(manifest))
+        keys = held_signers()
+        archive.writestr(SECRET_KEY_FILE, settings.SECRET_KEY)
+        for key in keys.values():
+            archive.writestr(f"keys/{key.public.kid}.pem", key.pem)
+        for model in schema.models:
+            _write_table(archive, model)
+    notes = [] if kid in keys else ["This node does not hold the current signing key, so the backup lacks it."]
+    if not has_secret_key():
+        notes.append("AIOQ_SECRET_KEY is not set as it is for `serve`, so the backup lacks the site's secret key.")
+    return Summary(records, notes)
 
 
 def _write_table(archive: ZipFile, model: type[Model]) -> None:

@@ -11,6 +11,7 @@ from django.utils.crypto import salted_hmac
 from aioq_common import events
 from aioq_common.models import Event
 from aioq_site.operations.moving import close_old_database
+from operators.blocks import lapsed_notices
 from registry.log.keyring import held_signers
 from registry.log.ledger import open_ledger, read_ledger
 
@@ -40,6 +41,7 @@ def _notices() -> Iterator[str]:
             "This node's secret key is not the one that this database was served with, so a sign-in on one node "
             "will not hold on another. Give every node the same AIOQ_SECRET_KEY."
         )
+    yield from lapsed_notices()
     if not (settings.AIOQ_EMBEDDED or (settings.AIOQ_SECRET_KEY_IS_GIVEN and settings.AIOQ_SIGNING_KEYS_ARE_GIVEN)):
         yield (
             f"This node keeps secrets in {settings.AIOQ_DATA_DIR}, and the database does not hold them. "

@@ -23,21 +23,25 @@ from django.utils import timezone
 
 from aioq.errors import Invalid
 from aioq.formats.periods import EMBARGO
-from aioq.private_files import write_private_file
+from aioq.private_files import write_keeping_earlier, write_private_file
 from aioq_common.location import prepare_data_folder
 from aioq_common.migrating import mark_unfinished, migrate, migration_lock
+from aioq_common.models import Event
 from aioq_site.configuration.environment import SECRET_KEY_FILE
 from aioq_site.operations.backup import BATCH, MANIFEST, Schema, member_name, stored_fields
 from aioq_site.operations.moving import close_old_database
 from aioq_site.people.erasure import skip_erased_account_numbers
 from itembank.publishing.holds import hold_private_pools
 from itembank.publishing.restored_reserve import keep_reserves_open
+from operators.blocks import lapsed_notices
 from registry.log.keyring import held_signers, parse_keys
 from registry.log.ledger import read_ledger
 from registry.models import Record
 
 # Migrating fills these, so they have rows in a database that was never used.
 _SEEDED = {"auth_group", "auth_group_permissions", "auth_permission", "django_content_type"}
+# The subject of an event that is stored with the restored rows, and deleted with the work that needs today's tables.
+_UNFINISHED = "unfinished restore"
 
 
 class Restored(NamedTuple):
@@ -71,14 +75,27 @@ def restore_backup(path: Path, actor: str) -> Restored:
                 mark_unfinished()
                 closed = close_old_database(restoring=True)
                 notes = [*closed, *_restore_secrets(archive, had_secret_key)]
+                # Only a registry that stopped at its backup has served nothing since.
+                stopped = closed or (recent and manifest.get("move"))
+                schema.apps.get_model("operators.Event").objects.create(
+                    actor=actor, action="restore", subject=_UNFINISHED, detail="" if stopped else reason
+                )
             migrate()
-            # Only a registry that stopped at its backup has served nothing since.
-            if not (closed or (recent and manifest.get("move"))):
-                keep_reserves_open(actor, reason)
-            skip_erased_account_numbers()
     if read_ledger().kid not in held_signers():
         notes.append("This node lacks the current signing key. Add the backup's keys/ folder to its keys, or rotate.")
-    return Restored(Record.objects.count(), taken_at, notes)
+    return Restored(Record.objects.count(), taken_at, [*notes, *lapsed_notices()])
+
+
+@transaction.atomic
+def finish_restore() -> None:
+    """Follows every run of the migrations, so that whichever command completes them also completes a restore."""
+    if Event._meta.db_table not in connection.introspection.table_names():
+        return
+    for event in Event.objects.filter(subject=_UNFINISHED, action="restore"):
+        if event.detail:
+            keep_reserves_open(event.actor, event.detail)
+        skip_erased_account_numbers()
+        event.delete()
 
 
 @contextmanager
@@ -153,7 +170,7 @@ def _restore_secrets(archive: ZipFile, had_secret_key: bool) -> Iterator[str]:
         return
     current = settings.AIOQ_SECRET_KEY_PATH
     if had_secret_key:
-        write_private_file(kept := current.with_suffix(".before-restore"), current.read_bytes())
+        write_keeping_earlier(kept := current.with_suffix(".before-restore"), current.read_bytes())
         yield f"The backup's secret key is now in use. This folder's earlier one is in {kept}."
     write_private_file(current, secret_key)
     settings.SECRET_KEY = secret_key.decode()

@@ -24,6 +24,7 @@ from aioq_site.models import Message
 from evaluation.attempts.erasure import erase_from_attempts
 from evaluation.models import Attempt
 from itembank.models import Comment
+from operators.blocks import erase_addresses
 from operators.models import Block, User
 
 # No longer than any address, so that the text still fits its column.
@@ -50,12 +51,12 @@ def erase_person(address: str, actor: str) -> Counter[str]:
     for each in addresses:
         found["attempts"] += erase_from_attempts(each, account_id if each == address else None)
         found["messages"] += Message.objects.filter(email=each).delete()[0]
-        found["blocks"] += Block.objects.filter(address=each).update(address="", note="")
+        found["blocks"] += erase_addresses(Block.objects.filter(address=each))
         found["changes of address"] += EmailAddress.objects.filter(email=each).exclude(user=account_id).delete()[0]
         found["mentions"] += _erase_mentions(each)
     found["sessions"] = _end_sessions(addresses, account_id)
     if user:
-        user.blocks.update(address="", note="")
+        erase_addresses(user.blocks.all())
         user.delete()
         found["account"] = 1
     transaction.on_commit(empty_write_ahead_log, robust=True)
@@ -89,7 +90,7 @@ def _locked_account(address: str) -> User | None:
 def _earlier_addresses(user: User) -> set[str]:
     """Those under which it measured or was blocked, unless another account has confirmed one since."""
     used = set(Attempt.objects.filter(user=user).values_list("email", flat=True).distinct())
-    used = {*used, *user.blocks.values_list("address", flat=True)} - {"", user.email}
+    used = {*used, *filter(None, user.blocks.values_list("address", flat=True))} - {"", user.email}
     return used - set(EmailAddress.objects.filter(email__in=used, verified=True).values_list("email", flat=True))
 
 

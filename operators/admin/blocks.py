@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 
 from aioq_common.admin.base import ReadOnlyAdmin, actor
-from operators.blocks import address_hash, block, lift
+from operators.blocks import address_hash, block, key_fingerprint, lift
 from operators.models import Block
 
 
@@ -26,11 +26,13 @@ class BlockAdmin(ReadOnlyAdmin):
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet, search_term: str) -> tuple[QuerySet, bool]:
         term = search_term.strip().lower()
-        return queryset.filter(Q(address__contains=term) | Q(sha256=address_hash(term)) | Q(user__email=term)), False
+        matching = Q(address__contains=term) | Q(address_hash=address_hash(term)) | Q(user__email=term)
+        return queryset.filter(matching) if term else queryset, False
 
     @admin.display(description="address")
     def blocked_address(self, made: Block) -> str:
-        return made.address or "(erased)"
+        lapsed = "(erased, and since the secret key has changed, lapsed)"
+        return made.address or ("(erased)" if made.key_fingerprint == key_fingerprint() else lapsed)
 
     def account(self, made: Block) -> str:
         return made.user.email if made.user else "(none)"

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from unittest.mock import Mock
 from zipfile import ZipFile
 
 import pytest
@@ -7,10 +8,12 @@ from django.core.management import CommandError, call_command
 from django.db import IntegrityError, connection
 from django.utils import timezone
 
+from aioq_common.migrating import migrate
 from aioq_site.models import SiteContent
 from aioq_site.operations.backup import write_backup
 from itembank.models import Pack
 from itembank.publishing.epochs import plan_publication
+from operators.models import User
 from registry.models import Leaf, Record
 from tests.support import banks
 from tests.support.clients import IDENTITY, Site, command, load
@@ -123,6 +126,24 @@ def test_a_restored_reserve_is_not_sealed_until_a_curator_allows_it(demo, tmp_pa
         assert "sealed again: 23" in command("allow_sealing", banks.PACK)
     assert "No restore keeps" in command("allow_sealing", banks.PACK)
     assert len(plan_publication(Pack.objects.get()).sealed) == 12
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="On SQLite a restore is one transaction.")
+@pytest.mark.parametrize("finish", [migrate, lambda: command("migrate")], ids=["any command", "migrate"])
+def test_a_restore_that_ends_before_its_migrations_is_finished_whole(demo, owner, tmp_path, monkeypatch, finish):
+    load(banks.pool(banks.variants("more")))
+    command("erase_person", owner.email)
+    command("backup", tmp_path / "backup.zip")
+    call_command("flush", interactive=False, verbosity=0)
+    monkeypatch.setattr("aioq_site.operations.restore.migrate", Mock(side_effect=SystemExit))
+    with pytest.raises(SystemExit):
+        command("restore", tmp_path / "backup.zip")
+    finish()
+    assert not plan_publication(Pack.objects.get()).sealed
+    assert User.objects.create_verified("new@example.org").pk > owner.pk
+    assert "sealed again: 24" in command("allow_sealing", banks.PACK)
+    command("migrate")
+    assert plan_publication(Pack.objects.get()).sealed
 
 
 @pytest.mark.skipif(connection.vendor != "postgresql", reason="It moves to PostgreSQL.")

@@ -7,18 +7,20 @@ from django.core.management import CommandError, call_command
 from django.test import Client
 from django.utils import timezone
 
+from aioq.errors import Invalid
 from aioq_common import events
 from aioq_common.models import Event
 from aioq_common.periodic import clock_watch
 from aioq_site.contact.queue import receive
 from aioq_site.models import Message
+from aioq_site.operations.node import prepare_node
 from evaluation.attempts.start import reproduces
 from evaluation.models import Attempt
 from evaluation.tasks import forget_addresses, update_statistics
 from operators.accounts.addresses import move_account, start_change, start_sign_up
-from operators.blocks import block
+from operators.blocks import block, is_blocked
 from operators.credentials import create_credential
-from operators.models import FirebaseIdentity, User
+from operators.models import Block, FirebaseIdentity, User
 from tests.support import studies
 from tests.support.clients import IDENTITY, OPERATOR, command
 from tests.support.staff import PASSWORD, Staff, text_of
@@ -182,3 +184,44 @@ def test_an_unconfirmed_sign_up_does_not_keep_an_earlier_address_from_erasure(de
     start_sign_up("earlier@example.org", "")
     command("erase_person", owner.email)
     assert not Message.objects.exists()
+
+
+def test_an_erased_block_holds_by_the_secret_key_and_staff_are_told_if_that_changes(superuser, settings):
+    def told():
+        page = superuser.read("/admin/operators/block/")
+        return "lapsed)" in page, any("Erased blocks that have lapsed: 1" in notice for notice in prepare_node())
+
+    def use_key(key):
+        settings.SECRET_KEY = key
+        superuser.client.force_login(User.objects.get())
+
+    for address in (ADDRESS, "kept@example.org"):
+        block(address, "", "test")
+    use_key("a" * 50)
+    command("erase_person", ADDRESS)
+    assert is_blocked(ADDRESS.upper(), None) and told() == (False, False)
+    assert "(erased)" in superuser.read(f"/admin/operators/block/?q={ADDRESS}")
+    with pytest.raises(Invalid, match="blocked already"):
+        block(ADDRESS, "", "test")
+
+    use_key("b" * 50)
+    assert (is_blocked(ADDRESS, None), is_blocked("kept@example.org", None), told()) == (False, True, (True, True))
+    use_key("a" * 50)
+    assert is_blocked(ADDRESS, None) and not is_blocked("", None)
+
+
+def test_an_address_that_was_blocked_under_two_keys_can_be_erased_under_either(api, settings):
+    for key in "ab":
+        settings.SECRET_KEY = key * 50
+        block(ADDRESS, "", "test")
+        settings.SECRET_KEY = "a" * 50
+        command("erase_person", ADDRESS)
+    assert is_blocked(ADDRESS, None) and not Block.objects.exclude(address=None)
+
+
+def test_a_shell_without_the_secret_key_erases_nothing_and_its_backup_says_so(transactional_db, demo, owner, settings):
+    settings.AIOQ_SECRET_KEY_PATH = settings.AIOQ_SIGNING_KEYS_DIR / "absent"
+    with pytest.raises(CommandError, match="AIOQ_SECRET_KEY"):
+        command("erase_person", owner.email)
+    assert User.objects.exists()
+    assert "lacks the site's secret key" in command("backup", settings.AIOQ_SIGNING_KEYS_DIR / "backup.zip")
