@@ -29,7 +29,7 @@ Environ = dict[str, Any]
 
 _ADMIN = reverse("admin:index")
 _READ_METHODS = ("GET", "HEAD", "OPTIONS")
-# granian closes a connection whose body was left unread, and the client must not send on it again.
+# granian closes a connection whose body was not read to its end, and the client must not send on it again.
 _CLOSE = ("Connection", "close")
 _UNPREFIXED = {"content-type": "CONTENT_TYPE", "content-length": "CONTENT_LENGTH"}
 
@@ -37,14 +37,17 @@ _UNPREFIXED = {"content-type": "CONTENT_TYPE", "content-length": "CONTENT_LENGTH
 def application(scope: Any, protocol: Any) -> None:
     started, environ = time.perf_counter(), _environ(scope)
     client = client_network(address := client_address(environ))
+    upload = transfers.Upload(protocol, _declared_length(environ))
     try:
         with lanes.open_request(client), ExitStack() as stack:
-            _answer(protocol, environ, _admit(protocol, environ, client, stack))
+            lane = _admit(upload, environ, client, stack)
+            _answer(protocol, environ, lane, closing=not upload.complete)
     except AioqError as refusal:
         request = WSGIRequest(environ | {"REMOTE_ADDR": address, "CONTENT_TYPE": ""})
         response = errors.early_refusal(request, refusal)
         protocol.write_bytes(response.status_code, [*response.items(), _CLOSE], response.content)
         logs.log_request(request, response.status_code, time.perf_counter() - started)
+    upload.linger()
 
 
 def _environ(scope: Any) -> Environ:
@@ -68,17 +71,20 @@ def _environ(scope: Any) -> Environ:
     return environ
 
 
-def _admit(protocol: Any, environ: Environ, client: str, stack: ExitStack) -> lanes.Lane:
+def _declared_length(environ: Environ) -> int | None:
+    return None if "HTTP_TRANSFER_ENCODING" in environ else int(environ.get("CONTENT_LENGTH", 0))
+
+
+def _admit(upload: transfers.Upload, environ: Environ, client: str, stack: ExitStack) -> lanes.Lane:
     """Receives the body, and holds the client's turn in the request's lane until `stack` closes."""
     if environ["REQUEST_METHOD"] in _READ_METHODS:
         lane = lanes.EXPORTS if environ["PATH_INFO"] in errors.EXPORT_PATHS else lanes.READS
         stack.enter_context(lane.turn(client))
         return lane
     is_admin = environ["PATH_INFO"].startswith(_ADMIN)
-    length = int(environ["CONTENT_LENGTH"]) if "CONTENT_LENGTH" in environ else None
     # The view refuses such a body by its declared length. The admin still needs the form's first fields.
-    refused = not is_admin and (length or 0) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-    chunks = iter(()) if refused else transfers.receive(protocol, length)
+    refused = not is_admin and (upload.length or 0) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    chunks = iter(()) if refused else upload.chunks()
     start = _take(chunks, LARGE_BODY)
     lane = lanes.WRITES if len(start) < LARGE_BODY else lanes.ADMIN_UPLOADS if is_admin else lanes.LARGE_BODIES
     stack.enter_context(lane.turn(client))
@@ -119,9 +125,9 @@ def _spool(chunks: Iterator[bytes], file: IO[bytes], *, is_admin: bool) -> None:
             break
 
 
-def _answer(protocol: Any, environ: Environ, lane: lanes.Lane) -> None:
+def _answer(protocol: Any, environ: Environ, lane: lanes.Lane, *, closing: bool) -> None:
     status, headers, content = lane.run(partial(_call_django, environ))
-    if int(environ.get("CONTENT_LENGTH", 0)) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+    if closing:
         headers.append(_CLOSE)
     if isinstance(content, bytes):
         protocol.write_bytes(status, headers, content)

@@ -72,8 +72,10 @@ def test_a_client_behind_nginx_has_one_allowance_whatever_it_claims(cluster):
 
 
 def test_nginx_refuses_a_large_body_as_the_api_does(cluster):
-    for megabytes in (5, 34):
-        reply = http.post(f"{cluster.url}/api/eval/submit", content=b" " * (megabytes << 20))
+    # Many times, since a node that closed early would only now and then be taken for failed.
+    for number, megabytes in enumerate([*[5] * 100, 34]):
+        with httpx.Client(transport=httpx.HTTPTransport(local_address=f"127.0.1.{number + 1}"), timeout=60) as client:
+            reply = client.post(f"{cluster.url}/api/eval/submit", content=b" " * (megabytes << 20))
         assert (reply.status_code, reply.json()["error"]) == (413, "too_large")
 
 

@@ -2,6 +2,9 @@
 
 import io
 import json
+from contextlib import closing
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import pytest
 from hypothesis import given, settings
@@ -62,3 +65,22 @@ def test_a_body_refused_unread_closes_its_connection_openly(live_site):
     refusal = live_site.http.post("/api/eval/submit", content=b" " * (5 << 20))
     assert (refusal.status_code, refusal.headers["Connection"]) == (413, "close")
     assert live_site.http.post("/api/eval/submit", json={}).status_code == 400
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "chunked", "status"),
+    [
+        ("POST", "/api/eval/submit", False, 413),
+        ("POST", "/api/eval/submit", True, 413),
+        ("GET", "/healthz", False, 200),
+    ],
+)
+def test_a_client_that_sends_all_of_an_unwanted_body_first_still_gets_the_reply(
+    live_site, method, path, chunked, status
+):
+    # Far more than the sockets' buffers hold. Unlike httpx, this client gives up when its sending fails.
+    body = b" " * (32 << 20)
+    with closing(HTTPConnection(urlsplit(live_site.url).netloc, timeout=30)) as connection:
+        connection.request(method, path, iter([body]) if chunked else body)
+        reply = connection.getresponse()
+    assert (reply.status, reply.headers["Connection"]) == (status, "close")
