@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from datetime import UTC, datetime
 
 from aioq.errors import AttemptExpired
 from aioq.formats.canonical import Document
@@ -67,8 +66,7 @@ class Execution(ExitStack):
 
     def _give_up_expired(self, paper_folders: list[PaperFolder]) -> None:
         started = [paper_folder for paper_folder in paper_folders if paper_folder.has(PAPER)]
-        ends = filter(None, (paper_folder.read(PAPER).get("expiresAt") for paper_folder in started))
-        if any(datetime.fromisoformat(end) <= datetime.now(UTC) for end in ends):
+        if any(self.scorer.has_expired(paper_folder.read(PAPER)) for paper_folder in started):
             raise _expiry(started)
 
     def _start(self, paper_folder: PaperFolder) -> None:

@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -46,6 +48,14 @@ class RegistryClient(Registry):
 
     def guide(self, pack: str) -> str:
         return self.read(f"/api/standards-packs/{quote(pack, safe='')}/guide").decode()
+
+    def now(self) -> datetime:
+        """By the registry's clock, or by ours if its replies are not dated."""
+        with closing(with_retries(self._open, self._on_wait)("GET", "/api/eval/submit")) as response:
+            date = response.headers.get("Date", "")
+        with suppress(ValueError):
+            return parsedate_to_datetime(date).replace(tzinfo=UTC)
+        return datetime.now(UTC)
 
     def start(self, path: str, body: Document, *, once: bool = False) -> dict[str, Any]:
         """Starts an attempt or a study. With `once`, a request that may have arrived is not sent again."""

@@ -42,6 +42,9 @@ class Scorer(ExitStack, ABC):
     def check_identity(self, settings: Settings) -> None:
         """Refuses, before anything is asked, names that would be refused only with the answers."""
 
+    def has_expired(self, paper: Document) -> bool:
+        return False
+
     @abstractmethod
     def start(self, settings: Settings) -> Document:
         """A new paper."""

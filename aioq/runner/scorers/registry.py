@@ -1,6 +1,7 @@
 """Scoring by a registry, which signs and publishes the result."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 from aioq.errors import Invalid, Unavailable
@@ -33,6 +34,10 @@ class RegistryScorer(Scorer):
 
     def guide(self, pack: str) -> str:
         return self.registry.guide(pack)
+
+    def has_expired(self, paper: Document) -> bool:
+        # A wrong clock here must not throw away paid replies, or one of a month's two sealed studies.
+        return "expiresAt" in paper and datetime.fromisoformat(paper["expiresAt"]) <= self.registry.now()
 
     def checked(self, paper_folder: PaperFolder) -> ScoredPaper:
         scored = ScoredPaper.read(paper_folder)

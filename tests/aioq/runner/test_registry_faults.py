@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
 from types import SimpleNamespace
 
 import pytest
@@ -70,6 +71,18 @@ def test_an_expired_attempt_is_explained_before_the_model_is_asked(user, chat, r
     assert (ended.code, chat.requests, "24 hours" in ended.err) == (1, [], True)
     assert len(list(user.folder.glob("1-unadapted.expired-*/replies.jsonl"))) == 1
     assert (user.resumes().code, len(chat.asked), len(relay.posts(ATTEMPT))) == (0, ITEMS, 2)
+
+
+@pytest.mark.parametrize(("own", "registrys", "code"), [(25, 0, 0), (0, 25, 1)])
+def test_the_registrys_clock_says_whether_an_attempt_has_expired(user, chat, relay, monkeypatch, own, registrys, code):
+    chat.spoil(completion(None))
+    user.measures()
+    chat.requests.clear()
+    date = format_datetime(datetime.now(UTC) + timedelta(hours=registrys), usegmt=True)
+    monkeypatch.setattr(relay.RequestHandlerClass, "date_time_string", lambda handler: date)
+    with time_machine.travel(datetime.now(UTC) + timedelta(hours=own)):
+        ended = user.resumes()
+    assert (ended.code, len(chat.asked), len(relay.posts(ATTEMPT))) == (code, 1 - code, 1)
 
 
 def test_an_attempt_that_expires_at_submission_is_explained(user, relay):
