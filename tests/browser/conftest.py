@@ -10,6 +10,8 @@ from django.db import connections
 
 from registry.log.ledger import open_ledger
 
+WAIT_MS = 20_000
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
@@ -20,11 +22,13 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="module")
 def chromium(django_db_setup):
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if program is None:
         pytest.skip("Chromium is not on PATH")
+    # An assertion has a limit of its own, of 5 seconds, whatever the page's is.
+    expect.set_options(timeout=WAIT_MS)
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         # Playwright keeps an event loop in this thread, and Django would refuse queries beside it.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
@@ -45,7 +49,7 @@ def new_page(chromium, live_server, transactional_db, settings):
 
     def open_page(**options):
         contexts.append(context := chromium.new_context(base_url=live_server.url, **options))
-        context.set_default_timeout(20_000)
+        context.set_default_timeout(WAIT_MS)
         return context.new_page()
 
     yield open_page

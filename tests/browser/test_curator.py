@@ -19,9 +19,11 @@ def test_from_an_empty_deployment_to_a_retired_variant_that_matches_its_commitme
 
     def follow(name):
         page.get_by_role("link", name=name).first.click()
+        page.wait_for_load_state()
 
     def press(name):
         page.get_by_role("button", name=name, exact=True).click()
+        page.wait_for_load_state()
 
     def see(text):
         expect(page.locator("main")).to_contain_text(text)
@@ -30,7 +32,8 @@ def test_from_an_empty_deployment_to_a_retired_variant_that_matches_its_commitme
     page.goto("/admin/")
     page.fill("[name=login]", curator.email)
     page.fill("[name=password]", PASSWORD)
-    page.press("[name=password]", "Enter")
+    with page.expect_navigation():
+        page.press("[name=password]", "Enter")
 
     # A pack, with one provision.
     follow("create one")

@@ -33,6 +33,7 @@ def test_a_reader_goes_from_a_search_to_a_model_a_pack_and_an_operator(new_page,
     page.get_by_role("link", name="example.org").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("example.org")
 
+    page.wait_for_load_state()
     for box in page.get_by_role("checkbox").all():
         box.check()
     page.get_by_role("button", name="Compare the ticked reports").click()

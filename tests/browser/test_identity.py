@@ -39,6 +39,8 @@ def press(page, name):
 
 def sees(page, text):
     expect(page.locator("body")).to_contain_text(text)
+    # A click returns before the next page has its styles.
+    page.wait_for_load_state()
     # The admin's own markup is Django's.
     if "/admin/" not in page.url:
         assert page.evaluate(VIOLATIONS, RULES) == []

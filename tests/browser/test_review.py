@@ -24,7 +24,8 @@ class Curator:
         page.goto(f"{PACK}/change/")
 
     def follow(self, name):
-        self.page.get_by_role("link", name=name).first.click()
+        with self.page.expect_navigation():
+            self.page.get_by_role("link", name=name).first.click()
 
     def press(self, name):
         with self.page.expect_navigation():
@@ -36,6 +37,7 @@ class Curator:
         expect(self.page.locator("main")).to_contain_text(text)
 
     def check_page(self):
+        self.page.wait_for_load_state()
         rules = [rule for rule in RULES if rule != "best-practice"]
         assert self.page.evaluate(VIOLATIONS, rules) == []
         assert self.page.evaluate("document.documentElement.scrollWidth") <= self.page.viewport_size["width"]

@@ -11,9 +11,11 @@ def test_sealing_a_pool_then_replacing_and_retiring_a_variant(page, demo):
 
     def follow(name):
         page.get_by_role("link", name=name).first.click()
+        page.wait_for_load_state()
 
     def press(name):
         page.get_by_role("button", name=name, exact=True).click()
+        page.wait_for_load_state()
 
     def see(text):
         expect(page.locator("main")).to_contain_text(text)
@@ -21,7 +23,8 @@ def test_sealing_a_pool_then_replacing_and_retiring_a_variant(page, demo):
     page.goto("/admin/")
     page.fill("[name=login]", member("Curators").email)
     page.fill("[name=password]", PASSWORD)
-    page.press("[name=password]", "Enter")
+    with page.expect_navigation():
+        page.press("[name=password]", "Enter")
     page.goto(f"{PACK}/change/")
     see("Rule One: 3")
 

@@ -10,6 +10,7 @@ from functools import partial
 
 import httpx
 import psycopg
+from django.conf import settings as site_settings
 
 from tests.support import banks
 from tests.support.clients import ROOT, clean_environment
@@ -167,4 +168,6 @@ class Cluster:
         """Until the beat has sent every periodic task once more, and the worker has finished it."""
         [(now,)] = self.sql("SELECT now()")
         finished = "SELECT name FROM operators_taskrun WHERE finished_at > %s"
-        wait_until(lambda: len(self.sql(finished, now)) >= 4, "the periodic tasks")
+        wait_until(
+            lambda: len(self.sql(finished, now)) == len(site_settings.CELERY_BEAT_SCHEDULE), "the periodic tasks"
+        )

@@ -25,7 +25,7 @@ def kill_again_and_again(node, traffic):
             # The supervisor alone: its worker must follow, and free the port.
             node.serve.process.kill()
             node.serve.process.wait()
-            wait_until(lambda: node.health() is None, "the orphan to end", 10)
+            wait_until(lambda: node.health() is None, "the orphan to end")
         node.serve.start()
     traffic.wait_for_reports(3)
 

@@ -17,10 +17,18 @@ from typing import Any
 import psycopg
 import redis
 
+_reserved: list[socket.socket] = []
+
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """It stays bound, so that nothing else is given it before a server starts, or while that server is down.
+
+    Linux lets a server that also sets SO_REUSEADDR listen on it, and refuses connections while none does.
+    """
+    _reserved.append(holder := socket.socket())
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return holder.getsockname()[1]
 
 
 def wait_until(condition: Callable[[], object], what: str, seconds: float = 90) -> None:
