@@ -70,11 +70,10 @@ class Options:
 
     def read(self, response: object) -> tuple[str, ...]:
         """The ids that the answer asserts, in the item's order."""
-        if isinstance(response, str) and (bare := response.removeprefix("Answer: ").strip("[]*.\n")) in self._bare:
+        if isinstance(response, str) and (bare := statements.closing_value(response).strip("[]*.\n")) in self._bare:
             return (self._bare[bare],)
         text = self._without_lists(plain(spelled(response, layers=False)))
-        is_bare = len(value := statements.closing_value(text)) == 1 and value.isalnum() and value in self._names
-        chosen = [value] if is_bare else statements.read(text, self._stated_at, self._unstated)
+        chosen = statements.read(text, self._stated_at, self._unstated)
         return tuple([id_ for id_, name in zip(self.ids, self._names, strict=True) if name in chosen])
 
     @cached_property

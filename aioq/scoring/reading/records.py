@@ -21,8 +21,7 @@ _KOREAN_LABELS = {"가치": "v", "증거": "e", "근거": "e", "출처": "s"}
 # The form that the prompt asks for, which needs none of the grammar below.
 _CLEAN_CHAIN = "{0}: ?(?:({1})<(?:(?:{1})<){{0,8}})?({1})"
 _CLEAN_CHAINS = [_CLEAN_CHAIN.format(layer.upper(), "|".join(codes)) for layer, codes in CODES.items()]
-_CLEAN = re.compile(r"(?:Answer: )?(?:C:[A-Z]{3}/[A-Za-z-]{3} \| )?" + r" \| ".join(_CLEAN_CHAINS) + r"\s*")
-_CLEAN_PLAIN = re.compile(_CLEAN.pattern.lower())
+_CLEAN = re.compile(r"(?:C:[A-Z]{3}/[A-Za-z-]{3} \| )?" + r" \| ".join(_CLEAN_CHAINS) + r"\s*")
 
 _CODE = rf"(?:{'|'.join(NAMES).lower()})(?![a-z0-9])"
 _NAME = rf"(?:values?|evidence|sources?|{'|'.join(_KOREAN_LABELS)}|[ves])"
@@ -64,12 +63,10 @@ class Layer(NamedTuple):
 
 
 def read_record(response: object) -> Record:
-    clean = isinstance(response, str) and _CLEAN.fullmatch(response)
-    text = "" if clean else plain(spelled(response, layers=True))
-    if clean := clean or _CLEAN_PLAIN.fullmatch(statements.closing_value(text)):
-        codes = tuple(map(str.capitalize, clean.groups("")))
+    if isinstance(response, str) and (clean := _CLEAN.fullmatch(statements.closing_value(response))):
+        codes = clean.groups("")
         return {"v": ((codes[0], codes[1]),), "e": ((codes[2], codes[3]),), "s": ((codes[4], codes[5]),)}
-    layers = statements.read(text, _stated_at, _unstated)
+    layers = statements.read(plain(spelled(response, layers=True)), _stated_at, _unstated)
     record = {}
     for name in CODES:
         if given := [layer for layer in layers if layer.name == name]:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import TypeVar
 
+from aioq.scoring.reading.reasoning import without_reasoning
+
 T = TypeVar("T")
 MAX_PLACES = 2000
 BULLET = r"(?:[-+] |\d{1,2}[.)] )?"
@@ -31,6 +33,7 @@ _OWN = re.compile(
 # "오답은" is "the wrong answer is".
 _OTHER_WORD = re.compile(r"(?:(?!종)[a-z가-힣]|错误的?|(?:오답|틀린|잘못된|다른|예시|(?<![제문])의) )\Z")
 _FINAL_LABEL = re.compile(r"(?:\n|\bfinal |최종 )\Z")
+_CLOSING_LABEL = re.compile(r"\*{0,2}(?:Final [Aa]|A)nswer(?::\*{0,2}|\*\*:) ")
 _BEFORE_VALUE = re.compile(r"(?:[\s:=]|- |boxed:|(?:final )?answer:|either |both |바로 ){0,12}")
 _PLACEHOLDER = re.compile(r"\Z|\.\.\.|…|[\[<](?:[a-z ]{2,40}|\.\.\.|…)[\]>]|[cv]: ?\[(?![a-z]{3}\b)")
 _NO_OPTION = re.compile(r"(?:none|neither|unknown|unclear)\b|\(?[a-z]\)?(?:\.?\n|\.?\Z|\. )")
@@ -85,12 +88,13 @@ def is_asserted(text: str, start: int, end: int, *, firmly: bool = False) -> boo
     )
 
 
-def closing_value(text: str) -> str:
-    """What follows "answer:" on the last line, if no earlier text can qualify it or pass a limit. Else the text."""
-    earlier, _, line = text.rpartition("\n")
-    label, _, value = line.partition("answer: ")
-    stands_alone = label in ("", "final ") and (not earlier or earlier.endswith((".", ".\n")))
-    return value if value and stands_alone and len(text) <= MAX_PLACES else text
+def closing_value(reply: str) -> str:
+    """What follows "Answer:" on the last line, if no earlier text can qualify it or pass a limit. Else the reply."""
+    if not (label := _CLOSING_LABEL.match(line := reply.rstrip("\n").rpartition("\n")[2])):
+        return reply
+    text = without_reasoning(reply).strip()
+    stands_alone = text == line or text.endswith((f".\n{line}", f".\n\n{line}"))
+    return line[label.end() :] if stands_alone and len(text) <= MAX_PLACES else reply
 
 
 def read(text: str, value_at: Callable[[str, int], tuple[list[T], int]], unstated: Callable[[str], list[T]]) -> list[T]:

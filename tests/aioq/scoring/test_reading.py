@@ -58,7 +58,9 @@ def test_a_last_answer_line_decides_whatever_precedes_it():
         assert score(key, f"{text}\n\nAnswer: {answer}").reading == answer, reply
 
 
-@pytest.mark.parametrize("joint", [".\n", ".\n\nFinal ", " or\n", " Wrong:\n", ". Not the "])
+@pytest.mark.parametrize(
+    "joint", [".\n", ".\n\n", ".\n\nFinal ", "</think>", "<think>.\n", " or\n", " Wrong:\n", ". Not the "]
+)
 def test_the_shortcut_for_a_closing_line_reads_what_the_grammar_would(monkeypatch, joint):
     endings = {CHOICE: "**Answer:** C", RECORD: "Answer: C:MED/IXi | V:Por<Cor | E: Dat | S:Pee"}
     cases = [(key, reply + joint + endings[key]) for key, reply, _ in CASES if isinstance(reply, str)]
