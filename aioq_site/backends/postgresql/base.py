@@ -79,6 +79,8 @@ class DatabaseWrapper(base.DatabaseWrapper):
             else:
                 # Planning a prepared statement anew would take longer than running it.
                 self.connection.execute("SET plan_cache_mode = force_generic_plan")
+                # At the default cost, a plan that is made while its tables are small goes on scanning them whole.
+                self.connection.execute("SET random_page_cost = 1.1")
             if seconds:
                 self.connection.execute(
                     "SELECT set_config('statement_timeout', %s, false),"
