@@ -1,76 +1,89 @@
 """Lets requests that write at the same moment share their queries, and one wait for the disk.
 
-Python is also quicker over several jobs in one thread than over one job in each of several.
+They run as greenlets of one thread. On a thread each, a third of their time would go to handing over Python's lock.
 """
 
-from collections.abc import Callable, Sequence
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
-from threading import Condition, get_ident
-from typing import Generic, TypeVar
+from functools import partial
+from typing import Any, Generic, TypeVar
 
 from django.db import InterfaceError, OperationalError
+from greenlet import getcurrent, greenlet
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
+# A function, and the future that gets its result.
+Call = tuple[Callable[[], Any], Future[Any]]
 _OUTAGE = (OperationalError, InterfaceError)
+
+
+class _Member(greenlet):
+    """Runs one call after another, since a new greenlet would set up a stack and a cache client for each."""
+
+    def run(self, work: Callable[[], Any], future: Future[Any]) -> None:
+        while True:
+            _settle(work, future)
+            del work, future
+            _thread.idle.append(self)
+            work, future = _thread.root.switch()
+
+
+class _Thread(threading.local):
+    """A thread's members, and the greenlet that runs them."""
+
+    def __init__(self) -> None:
+        self.root = getcurrent()
+        self.idle: list[_Member] = []
+        self.waiting: dict[Batched[Any, Any], dict[_Member, Any]] = defaultdict(dict)
+
+
+_thread = _Thread()
 
 
 class Batched(Generic[Job, Outcome]):
     """A call returns once its job is committed, or raises as it would have alone. Call it outside a transaction.
 
-    `write` stores a list of jobs, all or none, and returns the outcome of each. One thread at a time runs it, for
-    all that are waiting.
+    `write` stores a list of jobs, all or none, and returns the outcome of each. Only `run_together` gives it several.
     """
 
     def __init__(self, write: Callable[[list[Job]], Sequence[Outcome]]) -> None:
         self.write = write
-        self.turn = Condition()
-        # The id of the thread whose turn it is.
-        self.writer: int | None = None
-        self.waiting: dict[Future[Outcome], Job] = {}
 
     def __call__(self, job: Job) -> Outcome:
-        future: Future[Outcome] = Future()
-        if batch := self._join(future, job):
-            self._write(batch)
-            self.pass_turn(future.exception())
-        return future.result()
+        if isinstance(member := getcurrent(), _Member):
+            _thread.waiting[self][member] = job
+            return _thread.root.switch()
+        return self.write([job])[0]
 
-    def _join(self, future: Future[Outcome], job: Job) -> dict[Future[Outcome], Job]:
-        """The first to join a batch waits for its turn, and gets the batch to write. The others get nothing."""
-        with self.turn:
-            self.waiting[future] = job
-            if len(self.waiting) > 1:
-                return {}
-            self.turn.wait_for(lambda: self.writer is None or future.done())
-            if future.done():
-                return {}
-            batch, self.waiting, self.writer = self.waiting, {}, get_ident()
-            return batch
 
-    def pass_turn(self, error: BaseException | None = None) -> None:
-        """Lets the next batch begin, if it is this thread's turn. `write` may call it before it waits for the disk."""
-        with self.turn:
-            if self.writer != get_ident():
-                return
-            if isinstance(error, _OUTAGE):
-                # Those in line have been waiting for the same database. A turn would double their wait.
-                for future in self.waiting:
-                    future.set_exception(error)
-                self.waiting = {}
-            self.writer = None
-            self.turn.notify_all()
+def run_together(calls: Iterable[Call]) -> None:
+    """Runs each until it ends or calls a `Batched`, then writes their jobs at once and lets them go on."""
+    idle, waiting = _thread.idle, _thread.waiting
+    for work, future in calls:
+        if future.set_running_or_notify_cancel():
+            (idle.pop() if idle else _Member()).switch(work, future)
+    while waiting:
+        for resume in _write(*waiting.popitem()):
+            resume()
 
-    def _write(self, batch: dict[Future[Outcome], Job]) -> None:
-        try:
-            outcomes = dict(zip(batch, self.write(list(batch.values())), strict=True))
-        except BaseException as error:
-            for future, job in batch.items():
-                if len(batch) > 1 and not isinstance(error, _OUTAGE):
-                    # One job is at fault, and must not fail the others.
-                    self._write({future: job})
-                else:
-                    future.set_exception(error)
-        else:
-            for future, outcome in outcomes.items():
-                future.set_result(outcome)
+
+def _settle(work: Callable[[], Any], future: Future[Any]) -> None:
+    try:
+        future.set_result(work())
+    except BaseException as error:
+        future.set_exception(error)
+
+
+def _write(batched: Batched[Any, Any], jobs: dict[_Member, Any]) -> list[Callable[[], object]]:
+    """For each member, what hands it its outcome or its error."""
+    try:
+        outcomes = zip(jobs, batched.write(list(jobs.values())), strict=True)
+        return [partial(member.switch, outcome) for member, outcome in outcomes]
+    except BaseException as error:
+        if len(jobs) == 1 or isinstance(error, _OUTAGE):
+            return [partial(member.throw, error) for member in jobs]
+    # One job is at fault, and must not fail the others.
+    return [resume for member, job in jobs.items() for resume in _write(batched, {member: job})]

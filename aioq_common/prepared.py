@@ -3,7 +3,7 @@
 The ORM takes several times longer to build one of them than the database takes to run it.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import cache, cached_property
 from itertools import chain
@@ -15,7 +15,6 @@ from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import Expression, Field, JSONField, Model, QuerySet
 
 M = TypeVar("M", bound=Model)
-Statement = tuple[str, Sequence[Any]]
 # SQLite may take no more than 999 values in a statement.
 _ROWS_PER_STATEMENT = 60
 _TAKEN_AS_THEY_ARE = (models.CharField, models.TextField, models.IntegerField, models.BooleanField, models.FloatField)
@@ -124,12 +123,12 @@ def _values(rows: Sequence[Model], fields: list[Field]) -> list[list[Any]]:
     return table
 
 
-def inserts(rows: Sequence[Model]) -> Iterator[Statement]:
-    """For rows of one model. No generated key is read back."""
+def insert(rows: Sequence[Model]) -> None:
+    """For a few rows of one model. It begins no transaction, and reads no generated key back."""
     for start in range(0, len(rows), _ROWS_PER_STATEMENT):
         chunk = rows[start : start + _ROWS_PER_STATEMENT]
         head, placeholders, fields = _insert_statement(type(chunk[0]), chunk[0].pk is not None)
-        yield head + ", ".join([placeholders] * len(chunk)), list(chain.from_iterable(_values(chunk, fields)))
+        execute(head + ", ".join([placeholders] * len(chunk)), list(chain.from_iterable(_values(chunk, fields))))
 
 
 def insert_many(rows: Sequence[Model], *, replace_by: str = "") -> None:
@@ -146,9 +145,3 @@ def insert_many(rows: Sequence[Model], *, replace_by: str = "") -> None:
         statement += f" ON CONFLICT ({replace_by}) DO UPDATE SET {', '.join(f'{n} = EXCLUDED.{n}' for n in names)}"
     with connection.cursor() as cursor:
         cursor.executemany(head + statement, _values(rows, fields))
-
-
-def write(*statements: Statement) -> None:
-    """Runs them in order, and begins no transaction."""
-    for statement in statements:
-        execute(*statement)

@@ -2,7 +2,6 @@
 # mypy: disable-error-code="method-assign, assignment"
 
 import os
-from collections.abc import Iterator
 from typing import Any
 
 import redis
@@ -27,17 +26,17 @@ def shared_commits() -> None:
 def prepared_statements() -> None:
     """The ORM builds each statement anew, and the database parses it anew."""
 
-    def inserts(rows: Any) -> Iterator[prepared.Statement]:
+    def insert(rows: Any) -> None:
         if rows:
             query, fields = InsertQuery(type(rows[0])), rows[0]._meta.concrete_fields
             query.insert_values([field for field in fields if rows[0].pk is not None or not field.primary_key], rows)
-            yield from query.get_compiler("default").as_sql()
+            query.get_compiler("default").execute_sql()
 
     def select(self: prepared.Prepared, **values: Any) -> Any:
         return run(prepared.Prepared(self.build, replan=self.replan), **values)
 
     run = prepared.Prepared.__call__
-    prepared.inserts, prepared.Prepared.__call__ = inserts, select
+    prepared.insert, prepared.Prepared.__call__ = insert, select
     preparing_cursor()
 
 

@@ -69,7 +69,7 @@ def import_certificates(certificates: object, key_document: object, actor: str) 
             raise Invalid("Nothing was imported.", problems)
         for kid in {record.key_id for record in new_records}:
             _keep_key(keys[kid])
-        store(ledger, new_records)
+        store(new_records)
     events.record(actor, "import certificate", [record.cert_id for record in new_records])
     return len(new_records)
 

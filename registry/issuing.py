@@ -9,7 +9,7 @@ from django.conf import settings
 from aioq.formats import records, schemas
 from aioq.formats.canonical import Document, jcs, sha256_hex, timestamp
 from aioq_common.links import public_url
-from aioq_common.prepared import ListParameter, Prepared, inserts
+from aioq_common.prepared import ListParameter, Prepared, insert
 from registry.log.ledger import Ledger
 from registry.models import CURRENCY, Leaf, Name, Record, Suffix, position
 from registry.search import totals
@@ -40,7 +40,7 @@ def issue_reports(
         message = jcs(unsigned)
         signed = {**unsigned, **ledger.signer.signature_fields(message)}
         new_records.append(logged_record(ledger, signed, message, issued_at, until, account_id))
-    store(ledger, new_records)
+    store(new_records)
     return new_records
 
 
@@ -73,7 +73,7 @@ def logged_record(
     )
 
 
-def store(ledger: Ledger, new_records: list[Record]) -> None:
+def store(new_records: list[Record]) -> None:
     """Once for each hold of the log's lock, which is what keeps a name from being added twice."""
     names: dict[int, str] = {}
     for record in new_records:
@@ -82,5 +82,5 @@ def store(ledger: Ledger, new_records: list[Record]) -> None:
         del names[known]
     new_names = [Name(key, folded) for key, folded in names.items()]
     for rows in (new_names, [suffix for name in new_names for suffix in Suffix.of(name)], new_records):
-        ledger.writes += inserts(rows)
-    ledger.writes += totals.additions(new_records)
+        insert(rows)
+    totals.add(new_records)

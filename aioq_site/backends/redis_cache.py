@@ -1,7 +1,7 @@
-"""Django's Redis cache, with one client for a thread and not for a call, and failures that become a 503."""
+"""Django's Redis cache, with one client for the process and not for a call, and failures that become a 503."""
 
 import logging
-from functools import cached_property
+from functools import cache
 from typing import Any
 
 import redis
@@ -41,14 +41,17 @@ class _Client(django_redis.RedisCacheClient):
         return self.redis
 
 
+_shared_client = cache(_Client)
+
+
 class RedisCache(django_redis.RedisCache):
     def __init__(self, url: str, params: dict[str, Any]) -> None:
         super().__init__(url, params)
         self.url = url
 
-    @cached_property
+    @property
     def _cache(self) -> _Client:
-        return _Client(self.url)
+        return _shared_client(self.url)
 
     def answers(self) -> bool:
         """False for an outage, which passes. A URL that can never work is an error."""

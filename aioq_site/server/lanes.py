@@ -1,26 +1,33 @@
-"""Django's threads, divided so that one kind of request, or one client, cannot hold them all."""
+"""Django's places, divided so that one kind of request, or one client, cannot hold them all.
+
+A request runs on its own thread, but only while it holds one of its lane's few database connections.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from threading import Lock, Semaphore
-from typing import TypeVar
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from itertools import chain
+from queue import Empty, SimpleQueue
+from threading import Lock, Semaphore, Thread
+from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
-from django.conf import settings
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.backends.base.base import BaseDatabaseWrapper
 
 from aioq.errors import RateLimited, Unavailable
+from aioq_common.batching import Call, run_together
 
 Result = TypeVar("Result")
+Places = SimpleQueue[BaseDatabaseWrapper]
 
-# Each of these threads keeps a database connection.
-READ_THREADS, LARGE_BODY_THREADS = 4, 1
-# Only writes that have a thread can share a commit, and SQLite has connections to spare.
-WRITE_THREADS = 16 if settings.AIOQ_EMBEDDED else 8
+READ_PLACES, WRITE_PLACES, LARGE_BODY_PLACES = 4, 7, 1
 MAX_OPEN_REQUESTS_PER_CLIENT = 128
 QUEUE_TIMEOUT_SECONDS = 30
 RETRY_AFTER_SECONDS = 5
+MAX_BATCH = 32
+STALLED_SECONDS = 0.1
 
 _lock = Lock()
 _open_requests: Counter[str] = Counter()
@@ -41,11 +48,20 @@ def open_request(client: str) -> Iterator[None]:
                 del _open_requests[client]
 
 
-class Lane:
-    """The threads for one kind of request. A client may have `per_client` requests in them, and its others wait."""
+def places(count: int) -> Places:
+    """Database connections that any thread may borrow. Each connects at its first use."""
+    free = Places()
+    for _ in range(count):
+        free.put(connection := connections.create_connection(DEFAULT_DB_ALIAS))
+        connection.inc_thread_sharing()
+    return free
 
-    def __init__(self, threads: ThreadPoolExecutor, per_client: int) -> None:
-        self.threads, self.per_client = threads, per_client
+
+class Lane:
+    """The places for one kind of request. A client may have `per_client` requests in them, and its others wait."""
+
+    def __init__(self, places: Places, per_client: int) -> None:
+        self.places, self.per_client = places, per_client
         self.turns: WeakValueDictionary[str, Semaphore] = WeakValueDictionary()
 
     @contextmanager
@@ -60,22 +76,64 @@ class Lane:
             turns.release()
 
     def run(self, work: Callable[[], Result]) -> Result:
-        """Work that has not begun by the timeout never will. Work that has begun is waited for."""
-        future = self.threads.submit(work)
         try:
-            future.exception(QUEUE_TIMEOUT_SECONDS)
-        except TimeoutError:
-            if future.cancel():
-                raise Unavailable("The registry is busy, and did nothing. Try again shortly.") from None
+            connection = self.places.get(timeout=QUEUE_TIMEOUT_SECONDS)
+        except Empty:
+            raise Unavailable("The registry is busy, and did nothing. Try again shortly.") from None
+        connections[DEFAULT_DB_ALIAS] = connection
+        try:
+            return work()
+        finally:
+            del connections[DEFAULT_DB_ALIAS]
+            self.places.put(connection)
+
+
+class BatchLane(Lane):
+    """Runs the requests that are waiting together, on one thread with a connection of its own.
+
+    While that thread is held up, as by a silent service, those still in line run batches in the lane's places.
+    """
+
+    def __init__(self, places: Places, per_client: int) -> None:
+        super().__init__(places, per_client)
+        self.waiting: SimpleQueue[Call] = SimpleQueue()
+        Thread(target=self._keep_running, daemon=True).start()
+
+    def run(self, work: Callable[[], Result]) -> Result:
+        future: Future[Result] = Future()
+        self.waiting.put((work, future))
+        while not _begins(future):
+            try:
+                super().run(lambda: run_together(self._arrived()))
+            except Unavailable:
+                if future.cancel():
+                    raise
         return future.result()
 
+    def _keep_running(self) -> None:
+        while True:
+            run_together(chain([self.waiting.get()], self._arrived()))
 
-READS = Lane(ThreadPoolExecutor(READ_THREADS), per_client=READ_THREADS - 1)
-# An export holds a thread only while it makes a chunk.
-EXPORTS = Lane(READS.threads, per_client=2)
+    def _arrived(self) -> Iterator[Call]:
+        """Takes each only when it can begin, so that none is stuck behind one that waits."""
+        with suppress(Empty):
+            for _ in range(MAX_BATCH):
+                yield self.waiting.get_nowait()
+
+
+def _begins(future: Future[Any]) -> bool:
+    with suppress(TimeoutError):
+        future.exception(STALLED_SECONDS)
+    return future.running() or future.done()
+
+
+READS = Lane(places(READ_PLACES), per_client=READ_PLACES - 1)
+# An export holds a place only while it makes a chunk.
+EXPORTS = Lane(READS.places, per_client=2)
 # Apart from reads, because on SQLite all of them may be waiting for an import.
-WRITES = Lane(ThreadPoolExecutor(WRITE_THREADS), per_client=16)
+WRITES = Lane(places(WRITE_PLACES), per_client=16)
+MEASURING = BatchLane(WRITES.places, per_client=16)
 # One at a time, because a parsed body takes many times its size.
-LARGE_BODIES = Lane(ThreadPoolExecutor(LARGE_BODY_THREADS), per_client=2)
+LARGE_BODIES = Lane(places(LARGE_BODY_PLACES), per_client=2)
 # An import can take minutes, which large submissions should not wait for.
-ADMIN_UPLOADS = Lane(WRITES.threads, per_client=2)
+ADMIN_UPLOADS = Lane(WRITES.places, per_client=2)

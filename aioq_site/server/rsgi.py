@@ -28,6 +28,9 @@ from itembank.admin.upload_limit import MAX_UPLOAD
 Environ = dict[str, Any]
 
 _ADMIN = reverse("admin:index")
+_MEASURING = (reverse("attempt"), reverse("submit"))
+# Longer answers take long enough to read that no other request should wait for them.
+_BRIEF_BODY = 16 * 1024
 _READ_METHODS = ("GET", "HEAD", "OPTIONS")
 # granian closes a connection whose body was not read to its end, and the client must not send on it again.
 _CLOSE = ("Connection", "close")
@@ -41,7 +44,7 @@ def application(scope: Any, protocol: Any) -> None:
     try:
         with lanes.open_request(client), ExitStack() as stack:
             lane = _admit(upload, environ, client, stack)
-            _answer(protocol, environ, lane, closing=not upload.complete)
+            _answer(protocol, environ, lane, [] if upload.complete else [_CLOSE])
     except AioqError as refusal:
         request = WSGIRequest(environ | {"REMOTE_ADDR": address, "CONTENT_TYPE": ""})
         response = errors.early_refusal(request, refusal)
@@ -86,11 +89,13 @@ def _admit(upload: transfers.Upload, environ: Environ, client: str, stack: ExitS
     refused = not is_admin and (upload.length or 0) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE
     chunks = iter(()) if refused else upload.chunks()
     start = _take(chunks, LARGE_BODY)
-    lane = lanes.WRITES if len(start) < LARGE_BODY else lanes.ADMIN_UPLOADS if is_admin else lanes.LARGE_BODIES
-    stack.enter_context(lane.turn(client))
-    if lane is lanes.WRITES:
+    if len(start) < LARGE_BODY:
+        lane = lanes.MEASURING if environ["PATH_INFO"] in _MEASURING and len(start) < _BRIEF_BODY else lanes.WRITES
+        stack.enter_context(lane.turn(client))
         body: IO[bytes] = io.BytesIO(start)
     else:
+        lane = lanes.ADMIN_UPLOADS if is_admin else lanes.LARGE_BODIES
+        stack.enter_context(lane.turn(client))
         with disk.refusing_when_full():
             body = stack.enter_context(TemporaryFile())  # noqa: SIM115
             _spool(chain([start], chunks), body, is_admin=is_admin)
@@ -125,25 +130,20 @@ def _spool(chunks: Iterator[bytes], file: IO[bytes], *, is_admin: bool) -> None:
             break
 
 
-def _answer(protocol: Any, environ: Environ, lane: lanes.Lane, *, closing: bool) -> None:
-    status, headers, content = lane.run(partial(_call_django, environ))
-    if closing:
-        headers.append(_CLOSE)
-    if isinstance(content, bytes):
-        protocol.write_bytes(status, headers, content)
-        return
-    next_chunk = partial(_take, iter(content), transfers.SEND_BYTES)
-    try:
-        transfers.send(protocol, status, headers, iter(lambda: lane.run(next_chunk), b""))
-    finally:
-        lane.run(content.close)
+def _answer(protocol: Any, environ: Environ, lane: lanes.Lane, headers: transfers.Headers) -> None:
+    if stream := lane.run(partial(_call_django, protocol, environ, headers)):
+        next_chunk = partial(_take, iter(stream), transfers.SEND_BYTES)
+        try:
+            transfers.send(protocol, stream.status_code, headers, iter(lambda: lane.run(next_chunk), b""))
+        finally:
+            lane.run(stream.close)
 
 
-def _call_django(environ: Environ) -> tuple[int, transfers.Headers, Any]:
-    """The status, the headers, and the whole body or else the response that streams it."""
-    headers: transfers.Headers = []
+def _call_django(protocol: Any, environ: Environ, headers: transfers.Headers) -> Any:
+    """Hands a whole reply to granian, which sends it in its own time. One that streams is returned."""
     response = wsgi.application(environ, lambda status, given: headers.extend(given))
     if response.streaming:
-        return response.status_code, headers, response
+        return response
     response.close()
-    return response.status_code, headers, response.content
+    protocol.write_bytes(response.status_code, headers, response.content)
+    return None

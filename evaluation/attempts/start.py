@@ -17,7 +17,7 @@ from aioq.formats.canonical import timestamp
 from aioq.scoring.vocabulary import ANSWER_FORMATS
 from aioq_common.batching import Batched
 from aioq_common.links import public_url
-from aioq_common.prepared import Parameter, Prepared, inserts, write
+from aioq_common.prepared import Parameter, Prepared, insert
 from aioq_common.validation import INVALID, check
 from evaluation import schemas
 from evaluation.attempts.draw import Stratum, draw, draw_study, handles
@@ -81,9 +81,10 @@ def new_attempt(values: dict[str, Any], user: User | None) -> tuple[str | None, 
     """The pack that was asked for, if any, and an attempt that has no paper yet."""
     operator = values["operator"]
     email = user.email if user else operator["email"]
+    token, seed = secrets.token_bytes(32).hex(" ", 16).split()
     attempt = Attempt(
-        token=f"att_{secrets.token_hex(16)}",
-        seed=secrets.token_hex(16),
+        token=f"att_{token}",
+        seed=seed,
         model_name=values["modelName"],
         model_version=values["modelVersion"],
         operator_name=operator["name"],
@@ -127,7 +128,7 @@ def _draw_and_store(jobs: list[tuple[str | None, Attempt]]) -> list[Bank]:
     packs, attempts = zip(*jobs, strict=True)
     newest, now = {pack: newest_bank(pack) for pack in set(packs)}, timezone.now()
     banks = [assign_paper(attempt, newest[pack], now) for pack, attempt in jobs]
-    write(*inserts(attempts))
+    insert(attempts)
     return banks
 
 

@@ -17,7 +17,7 @@ from aioq.scoring.points import REPORTED_THRESHOLD, Result
 from aioq.scoring.statistics import standard_error
 from aioq_common.batching import Batched
 from aioq_common.links import record_url
-from aioq_common.prepared import ListParameter, Prepared, columns, inserts
+from aioq_common.prepared import ListParameter, Prepared, columns, insert
 from aioq_common.validation import INVALID, check
 from evaluation import schemas
 from evaluation.attempts.report_builder import Answer, ScoredGate, explained_per_item, per_item, report_scores
@@ -36,8 +36,6 @@ from registry.models import Record
 
 Paper = dict[str, Question]
 
-# Longer answers take long enough to read that no other submission should wait for them.
-BRIEF_ANSWERS = 8192
 MAX_IGNORED_BYTES = 16 * 1024
 MISMATCH = "The submission does not match its attempt, which is still open."
 _ATTEMPTS = Prepared(
@@ -63,8 +61,7 @@ def submit(body: Any) -> schemas.PracticeResult | schemas.DualGateResult:
         raise Invalid(INVALID, problems)
     if not values.get("attemptId"):
         return _practice(values)
-    brief = sum(map(len, map(str, values["answers"].values()))) <= BRIEF_ANSWERS
-    record, scored = _publish_with_others(values) if brief else _publish([values])[0]
+    record, scored = _publish(values)
     return _result(record, scored, signature_valid=True)
 
 
@@ -100,6 +97,7 @@ def _ignored(responses: dict[str, Any], *papers: Paper) -> tuple[list[str], list
     return listed, [note] if len(listed) < len(ids) else []
 
 
+@Batched
 def _publish(bodies: list[dict[str, Any]]) -> list[tuple[Record, ScoredPaper]]:
     tokens = [values["attemptId"] for values in bodies]
     attempts = open_attempts(tokens, _stored_result)
@@ -117,21 +115,16 @@ def consume(
 ) -> list[Record]:
     """Signs, logs and stores in one transaction. `recheck` raises if an attempt is no longer open."""
     try:
-        with transaction.atomic():
-            with locked_ledger() as ledger:
-                issued = issue_reports(ledger, measurements, [attempt.user_id for attempt in attempts])
-                for submission, record in zip(submissions, issued, strict=True):
-                    submission.record_id = record.pk
-                ledger.writes += inserts(submissions)
-            _publish_with_others.pass_turn()
+        with transaction.atomic(), locked_ledger() as ledger:
+            issued = issue_reports(ledger, measurements, [attempt.user_id for attempt in attempts])
+            for submission, record in zip(submissions, issued, strict=True):
+                submission.record_id = record.pk
+            insert(submissions)
     except IntegrityError as error:
         # Another submission won, which this raises; or else the random record id was taken.
         recheck()
         raise Unavailable("The record could not be stored. The attempt is still open: submit again.") from error
     return issued
-
-
-_publish_with_others = Batched(_publish)
 
 
 def open_attempts(tokens: list[str], replay: Callable[[Attempt], Document], *, studies: bool = False) -> list[Attempt]:

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from aioq.errors import Unavailable
-from aioq_common.prepared import inserts, write
+from aioq_common.prepared import insert
 from evaluation import schemas
 from evaluation.attempts.start import assign_paper, checked_start, new_attempt, newest_bank, served_paper
 from evaluation.studies.allowance import check_may_seal, spend_sealed_start
@@ -34,5 +34,5 @@ def start_study(body: Any, user: User | None = None) -> schemas.Attempt:
     with transaction.atomic():
         if attempt.sealed:
             spend_sealed_start(bank.epoch.pack_id, attempt)
-        write(*inserts([attempt]))
+        insert([attempt])
     return paper

@@ -15,7 +15,7 @@ from aioq.formats.canonical import jcs, timestamp
 from aioq.formats.merkle import Frontier
 from aioq.formats.signatures import Signer, b64url
 from aioq_common import events
-from aioq_common.prepared import Prepared, Statement, columns, inserts, write
+from aioq_common.prepared import Prepared, columns, execute, insert
 from registry.log.keyring import generate_signer, held_signers
 from registry.models import Leaf, LogHead, SigningKey
 
@@ -34,8 +34,6 @@ class Ledger:
         self.now = timezone.now()
         self.logged_at = timestamp(self.now)
         self.new_leaves: list[Leaf] = []
-        # The facts' own rows, which are written along with their leaves.
-        self.writes: list[Statement] = []
 
     @cached_property
     def signer(self) -> Signer:
@@ -61,8 +59,8 @@ def locked_ledger() -> Iterator[Ledger]:
         ledger = Ledger(_locked_head())
         yield ledger
         if ledger.new_leaves:
-            head = [ledger.tree.size, b"".join(ledger.tree.peaks)]
-            write(*ledger.writes, *inserts(ledger.new_leaves), (_ADVANCE_HEAD, head))
+            insert(ledger.new_leaves)
+            execute(_ADVANCE_HEAD, [ledger.tree.size, b"".join(ledger.tree.peaks)])
 
 
 def _locked_head() -> LogHead:

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import orjson
 from django.db import migrations
 
+from registry.search import totals
 from registry.search.columns import search_columns
-from registry.search.totals import additions
 
 BATCH = 2000
 COLUMNS = {
@@ -74,8 +74,7 @@ def fill(apps, editor):
                 if not withdrawal_id:
                     counted.append(SimpleNamespace(**row, pack_id=pack_id))
             update(editor, rows)
-            for statement in additions(counted):
-                cursor.execute(*statement)
+            totals.add(counted)
     for model in ("Name", "Suffix"):
         apps.get_model("registry", model).objects.all().delete()
     insert(editor, "registry_name (key, folded)", names.items())

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from django.db import connection
 from django.db.models import Count, Max, Min, Sum
 
-from aioq_common.prepared import Statement, in_bulk
+from aioq_common.prepared import execute, in_bulk
 from registry.models import Record, Total
 from registry.search.folding import key_of
 
@@ -56,8 +56,7 @@ def _groups(record: Record) -> Iterator[Group]:
             yield Group.of(record, "sealed", list_key_of("sealed", record.model_key, verified))
 
 
-def additions(new_records: Iterable[Any]) -> Iterator[Statement]:
-    """The statements that count these records in."""
+def add(new_records: Iterable[Any]) -> None:
     members: dict[Group, list[tuple[int, int, int]]] = {}
     for record in new_records:
         for group in _groups(record):
@@ -68,7 +67,7 @@ def additions(new_records: Iterable[Any]) -> Iterator[Statement]:
         rows.append((group.key, group.list_key, max(keys), len(keys), sum(a), sum(b), min(a), min(b), max(a), max(b)))
     for start in range(0, len(rows), _ROWS_PER_STATEMENT):
         chunk = rows[start : start + _ROWS_PER_STATEMENT]
-        yield _upsert(len(chunk)), [value for row in chunk for value in row]
+        execute(_upsert(len(chunk)), [value for row in chunk for value in row])
 
 
 @cache

@@ -1,66 +1,66 @@
-from concurrent.futures import ThreadPoolExecutor
-from threading import Event
+from concurrent.futures import Future
+from contextvars import ContextVar
+from functools import partial
 
 import pytest
 from django.db import IntegrityError, OperationalError
 
-from aioq_common.batching import Batched
-from tests.support.services import wait_until
+from aioq_common.batching import Batched, run_together
+from tests.support.batches import together
 
 
-def run_while_a_write_is_slow(failure, faulty=3):
-    """Job 0 is being written while jobs 1 to 4 arrive. Any write that holds the faulty job fails."""
-    release, attempts = Event(), []
+def negating(writes, failure=None):
+    """Any write that holds job 3 fails."""
 
+    @Batched
     def write(jobs):
-        attempts.append(sorted(jobs))
-        release.wait()
-        if failure and faulty in jobs:
+        writes.append(jobs)
+        if failure and 3 in jobs:
             raise failure
         return [-job for job in jobs]
 
-    batched = Batched(write)
-    with ThreadPoolExecutor(5) as pool:
-        calls = [pool.submit(batched, 0)]
-        wait_until(lambda: attempts, "the first write")
-        calls += [pool.submit(batched, job) for job in range(1, 5)]
-        wait_until(lambda: len(batched.waiting) == 4, "the others to wait")
-        assert not any(call.done() for call in calls)
-        release.set()
-    assert batched(9) == -9
-    assert all(call.exception() or call.result() == -job for job, call in enumerate(calls))
-    return attempts, [job for job, call in enumerate(calls) if call.exception()]
+    return write
 
 
-def test_jobs_that_wait_share_the_next_write():
-    assert run_while_a_write_is_slow(None) == ([[0], [1, 2, 3, 4], [9]], [])
+def test_calls_that_run_together_share_a_write_and_any_other_has_its_own():
+    batched = negating(writes := [])
+    calls = together(partial(batched, job) for job in range(1, 5))
+    assert ([call.result(0) for call in calls], batched(9)) == ([-1, -2, -3, -4], -9)
+    assert writes == [[1, 2, 3, 4], [9]]
 
 
 @pytest.mark.parametrize(
-    ("failure", "failed"), [(IntegrityError(), [3]), (ValueError(), [3]), (OperationalError(), [1, 2, 3, 4])]
+    ("failure", "failed", "tries"),
+    [(IntegrityError(), [3], 5), (ValueError(), [3], 5), (OperationalError(), [1, 2, 3, 4], 1)],
 )
-def test_a_conflict_fails_its_own_job_and_an_outage_fails_all(failure, failed):
-    assert run_while_a_write_is_slow(failure)[1] == failed
+def test_a_conflict_fails_its_own_job_and_an_outage_fails_all_at_once(failure, failed, tries):
+    batched = negating(writes := [], failure)
+    calls = together(partial(batched, job) for job in range(1, 5))
+    outcomes = [call.exception(0) or call.result() for call in calls]
+    assert outcomes == [failure if job in failed else -job for job in range(1, 5)]
+    assert len(writes) == tries
 
 
-def test_an_outage_fails_those_in_line_at_once_but_no_later_job():
-    assert run_while_a_write_is_slow(OperationalError(), faulty=0) == ([[0], [9]], [0, 1, 2, 3, 4])
+def test_calls_may_fail_write_twice_or_not_write_without_harm_to_the_others():
+    first, second = negating(firsts := []), negating(seconds := [])
+    works = [lambda: 1 / 0, lambda: second(first(1)), lambda: "plain", lambda: first(2) / 0, lambda: second(5)]
+    outcomes = [type(call.exception(0)) if call.exception(0) else call.result() for call in together(works)]
+    assert outcomes == [ZeroDivisionError, 1, "plain", ZeroDivisionError, -5]
+    assert (firsts, sorted(job for jobs in seconds for job in jobs)) == ([[1, 2]], [-1, 5])
 
 
-def test_a_write_that_passes_its_turn_lets_the_next_begin_but_returns_only_when_it_ends():
-    passed, release = Event(), Event()
+def test_each_call_keeps_its_own_context():
+    batched, request_id = negating([]), ContextVar("request_id")
 
-    def write(jobs):
-        if jobs == ["slow"]:
-            batched.pass_turn()
-            passed.set()
-            release.wait(10)
-        return jobs
+    def work(job):
+        request_id.set(job)
+        return batched(job), request_id.get()
 
-    batched = Batched(write)
-    with ThreadPoolExecutor(1) as pool:
-        slow = pool.submit(batched, "slow")
-        passed.wait(10)
-        assert (batched("quick"), slow.done()) == ("quick", False)
-        release.set()
-    assert (slow.result(), batched("later")) == ("slow", "later")
+    assert [call.result(0) for call in together(partial(work, job) for job in (1, 2))] == [(-1, 1), (-2, 2)]
+
+
+def test_a_cancelled_call_is_never_begun():
+    batched, cancelled = negating(writes := []), Future()
+    cancelled.cancel()
+    run_together([(partial(batched, 1), cancelled), (partial(batched, 2), Future())])
+    assert writes == [[2]]

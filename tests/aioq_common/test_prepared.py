@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from aioq_common.models import Event, TaskRun
-from aioq_common.prepared import ListParameter, Parameter, Prepared, in_bulk, inserts, write
+from aioq_common.prepared import ListParameter, Parameter, Prepared, in_bulk, insert
 from evaluation.models import ReferenceRevision
 
 pytestmark = pytest.mark.django_db
@@ -64,18 +64,19 @@ def test_in_bulk_gives_the_rows_that_the_manager_does():
 @pytest.mark.parametrize("count", [0, 1, 60, 61, 500])
 def test_inserts_store_every_row_of_each_table(count):
     names = [f"{number}%s" for number in range(count)]
-    write(*inserts(events(names)), *inserts([TaskRun("task", timezone.now())]))
+    insert(events(names))
+    insert([TaskRun("task", timezone.now())])
     assert sorted(subjects()) == sorted((name,) for name in names)
     assert TaskRun.objects.get().name == "task"
 
 
 def test_an_insert_fills_fields_as_the_orm_does():
-    write(*inserts([row := ReferenceRevision(sha256="0" * 64, body="{}")]))
+    insert([row := ReferenceRevision(sha256="0" * 64, body="{}")])
     assert row.created_at
     assert ReferenceRevision.objects.get().created_at == row.created_at
 
 
 def test_rows_of_one_table_share_a_statement():
     with CaptureQueriesContext(connection) as queries:
-        write(*inserts(events("abc")))
+        insert(events("abc"))
     assert len(queries) == 1

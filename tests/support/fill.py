@@ -112,7 +112,7 @@ def _store(batch: list[tuple[Signed, datetime]]) -> str:
             report.update(ledger.signer.signature_fields(message))
             records.append(logged_record(ledger, report, message, issued, issued + CURRENCY))
         assert signature_fault(report, {ledger.signer.public.kid: ledger.signer.public}) is None
-        store(ledger, records)
+        store(records)
     return records[0].cert_id
 
 

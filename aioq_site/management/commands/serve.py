@@ -23,7 +23,7 @@ from aioq_site.operations.schedule import keep_running_tasks
 from itembank.files.importing import load_starter
 from itembank.models import Pack
 
-# Each open request has a thread that only waits. They are started as they are needed.
+# Each open request has a thread, which mostly waits. They are started as they are needed.
 MAX_OPEN_REQUESTS = 1024
 # By default glibc, and the jemalloc in granian, keep freed memory for each thread, and large bodies' for good.
 ALLOCATORS = {

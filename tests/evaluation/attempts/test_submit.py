@@ -15,14 +15,13 @@ from django.utils import timezone
 from aioq.formats.canonical import jcs, jcs_sha256
 from aioq.formats.records import SIGNATURE_KEYS, signature_fault
 from aioq.formats.signatures import read_key_document
-from evaluation.attempts import start, submission
 from evaluation.models import Attempt, Submission
 from itembank.banks import find_bank
 from itembank.models import Pack
 from registry.models import Leaf, Record
 from tests.support import banks
+from tests.support.batches import together
 from tests.support.clients import IDENTITY, OPERATOR, Api, command, load, right_answers, same_answers
-from tests.support.services import wait_until
 
 PATH = "/api/eval/submit"
 
@@ -257,32 +256,13 @@ def test_of_twenty_simultaneous_submissions_exactly_one_wins(demo):
     assert (Record.objects.count(), Leaf.objects.filter(kind="record").count()) == (1, 1)
 
 
-def in_one_batch(batched, monkeypatch, requests):
-    """The responses to requests that all reach `batched` while it is busy with the first of them."""
-    write, sizes = batched.write, []
-
-    def held(jobs):
-        if not sizes:
-            wait_until(lambda: len(jobs) + len(batched.waiting) == len(requests), "the other requests", 10)
-        sizes.append(len(jobs))
-        return write(jobs)
-
-    def send(request):
-        try:
-            return request(Api(Client()))
-        finally:
-            connection.close()
-
-    monkeypatch.setattr(batched, "write", held)
-    with ThreadPoolExecutor(len(requests)) as pool:
-        responses = list(pool.map(send, requests))
-    assert max(sizes) >= len(requests) // 2
-    return responses
+def in_one_batch(requests):
+    return [call.result(0) for call in together(partial(request, Api(Client())) for request in requests)]
 
 
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize("faulty", [False, True])
-def test_submissions_that_are_written_together_each_get_their_own_reply(demo, monkeypatch, faulty):
+def test_submissions_that_are_written_together_each_get_their_own_reply(demo, faulty):
     used, *papers = [demo.start(modelName=f"m{number}") for number in range(6)]
     first = demo.submit(used).json()
     requests = [partial(Api.submit, paper=paper, answers=same_answers(paper)[n:]) for n, paper in enumerate(papers)]
@@ -292,7 +272,7 @@ def test_submissions_that_are_written_together_each_get_their_own_reply(demo, mo
             partial(Api.submit, paper=used | {"attemptId": "att_unknown"}, answers=same_answers(used)),
             partial(Api.submit, paper=demo.start(), answers=same_answers(used), modelName="another"),
         ]
-    responses = in_one_batch(submission._publish_with_others, monkeypatch, requests)
+    responses = in_one_batch(requests)
     replies = [response.json() for response in responses]
     assert [response.status_code for response in responses] == [201] * 5 + [410, 404, 400] * faulty
     assert [reply["scoreReport"]["modelName"] for reply in replies[:5]] == ["m1", "m2", "m3", "m4", "m5"]
@@ -302,19 +282,12 @@ def test_submissions_that_are_written_together_each_get_their_own_reply(demo, mo
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_refused_attempt_does_not_fail_those_that_start_with_it(demo, monkeypatch):
+def test_a_refused_attempt_does_not_fail_those_that_start_with_it(demo):
     bodies = [IDENTITY, IDENTITY | {"packId": "absent"}] * 2
     requests = [lambda api, body=body: api.post("/api/eval/attempt", body) for body in bodies]
-    responses = in_one_batch(start._draw_and_store, monkeypatch, requests)
+    responses = in_one_batch(requests)
     assert [response.status_code for response in responses] == [201, 404] * 2
     assert Attempt.objects.count() == 2
-
-
-def test_long_answers_are_read_without_holding_up_other_submissions(demo, monkeypatch):
-    monkeypatch.setattr(submission._publish_with_others, "write", lambda jobs: pytest.fail("It joined the queue."))
-    paper = demo.start()
-    answers = [{"itemId": paper["gateA"]["items"][0]["id"], "response": {"text": "word " * 2000}}]
-    assert demo.submit(paper, answers).status_code == 201
 
 
 def test_attempt_and_submit_take_the_same_few_queries_on_any_pool(demo):
