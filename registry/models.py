@@ -251,9 +251,12 @@ class Record(models.Model):
             ),
             models.Index(fields=["owner", "model_key", "id"], condition=Q(owner__isnull=False), name="record_by_owner"),
             models.Index(
-                fields=["domain", "id", "pack_id", "document_type"],
+                fields=["domain", "id", "pack_id", "trust_level", "document_type", "names"],
                 condition=Q(domain__isnull=False),
                 name="record_by_domain",
+            ),
+            models.Index(
+                fields=["domain", "operator_key"], condition=Q(domain__isnull=False), name="record_domain_names"
             ),
             models.Index(fields=["id", "pack_id"], condition=Q(domain__isnull=False), name="record_verified"),
             models.Index(fields=["id"], condition=Q(domain=None), name="record_unverified"),

@@ -66,8 +66,16 @@ class Migration(migrations.Migration):
             model_name="record",
             index=models.Index(
                 condition=models.Q(("domain__isnull", False)),
-                fields=["domain", "id", "pack_id", "document_type"],
+                fields=["domain", "id", "pack_id", "trust_level", "document_type", "names"],
                 name="record_by_domain",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(
+                condition=models.Q(("domain__isnull", False)),
+                fields=["domain", "operator_key"],
+                name="record_domain_names",
             ),
         ),
         migrations.AddIndex(

@@ -41,6 +41,7 @@ class SearchFilters(NamedTuple):
     words: int
     newest_first: bool
     wanted: int
+    few_operators: bool = False
 
     @classmethod
     def of(

@@ -16,7 +16,7 @@ from django.db.models.lookups import IsNull
 
 from aioq.formats import records
 from aioq_common.paging import Span
-from aioq_common.prepared import ListParameter, Parameter, Prepared, in_bulk
+from aioq_common.prepared import ListParameter, Parameter, Prepared, execute, in_bulk
 from registry.models import LogHead, Name, Record, Suffix, Withdrawal
 from registry.search.columns import searchable
 from registry.search.conditions import Parameters, SearchFilters, holds
@@ -30,6 +30,12 @@ RECORDS_PER_NAME = 8
 COUNTED_WORDS, MANY_NAMES, MANY_RECORDS = 5, 2048, 2000
 _PREFIXES = (records.REPORT_PREFIX, records.STUDY_PREFIX, records.CERTIFICATE_PREFIX)
 _IDS = Prepared(lambda: Record.objects.filter(cert_id__in=ListParameter("ids", "text")).values_list("cert_id"))
+# Each step finds a domain's next operator name in an index, where DISTINCT would read every record.
+_NAMES_OF_DOMAIN = f"""WITH RECURSIVE used (name) AS (
+    SELECT min(operator_key) FROM registry_record WHERE domain = %s
+    UNION ALL SELECT (SELECT min(operator_key) FROM registry_record WHERE domain = %s AND operator_key > used.name)
+    FROM used WHERE name IS NOT NULL
+) SELECT name FROM used WHERE name IS NOT NULL LIMIT {FEW_NAMES}"""
 
 
 class JoinedKeys(Subquery):
@@ -50,6 +56,12 @@ class RowCount(Subquery):
 def _suffixes() -> QuerySet[Suffix]:
     """One for each place where a name holds the word, or the start of a long one."""
     return Suffix.objects.filter(start__gte=Parameter("start"), start__lt=Parameter("beyond"))
+
+
+def _holders(search: SearchFilters) -> QuerySet[Suffix]:
+    """Those of them whose names the filters leave possible."""
+    possible = Q(name_key__gt=0) | Q(name_key__in=ListParameter("operators"))
+    return _suffixes().filter(possible) if search.few_operators else _suffixes()
 
 
 def _suffix_range(word: str) -> Parameters:
@@ -92,7 +104,7 @@ def _in_order(search: SearchFilters) -> Prepared:
 @lru_cache(maxsize=256)
 def _walk_limit(search: SearchFilters, names: int) -> Prepared:
     """No row unless more names than this hold the word. Else the key that a walk should go as far as, if any."""
-    more = IsNull(Subquery(_suffixes().order_by("start").values("name_key")[names:][:1]), False)
+    more = IsNull(Subquery(_holders(search).order_by("start").values("name_key")[names:][:1]), False)
     edge = Subquery(search.entries(search.conditions[0])[RECORDS_PER_NAME * names :][:1])
     # One model's or operator's records may be far fewer than the word's, so their first stretch is always walked.
     always = names == FEW_NAMES and not {"model_key", "operator_key", "domain"}.isdisjoint(search.columns)
@@ -106,7 +118,7 @@ def _nearest_names(search: SearchFilters, checked: tuple[int, ...]) -> Prepared:
     A name is skipped unless it also holds the words with these numbers.
     """
     whole = Subquery(Name.objects.filter(pk=OuterRef("name_key")).values("folded"))
-    holders = _suffixes().filter(*(holds(whole, f"word{number}") for number in checked))
+    holders = _holders(search).filter(*(holds(whole, f"word{number}") for number in checked))
     firsts = holders.annotate(first=_of_name(search, "name_key", lambda name: Subquery(search.rows(name)[:1])))
     order = OrderBy(F("first"), descending=search.newest_first, nulls_last=True)
     # A record can be the first of both its names.
@@ -174,8 +186,20 @@ def _rarest(counted: list[_Word]) -> tuple[int, list[int]]:
     return rarest.number, [] if all(rarest.sides) else beside
 
 
+def _few_operators(parameters: Parameters) -> list[int] | None:
+    """The only operator names that a match can have, if the filters leave few."""
+    if "operator_key" in parameters:
+        return [parameters["operator_key"]]
+    if "domain" not in parameters:
+        return None
+    names = [name for (name,) in execute(_NAMES_OF_DOMAIN, [parameters["domain"]] * 2).fetchall()]
+    return names if len(names) < FEW_NAMES else None
+
+
 def _search(search: SearchFilters, parameters: Parameters, words: list[str]) -> list[int]:
     """Walks, in growing stretches, until that has cost about as much as going through the names would."""
+    if (operators := _few_operators(parameters)) is not None:
+        search, parameters = search._replace(few_operators=True), parameters | {"operators": operators}
     rarest, checked = _rarest(counted := _counted(words))
     narrow = min(counted, key=lambda word: word.names, default=None)
     if narrow and narrow.number != rarest and narrow.names < FEW_NAMES and narrow.records == inf:

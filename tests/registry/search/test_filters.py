@@ -110,3 +110,23 @@ def test_any_two_words_give_what_a_plain_scan_gives(demo, monkeypatch, few):
         assert [record.cert_id for record in oldest] == expected[:5], words
         of_model = [id_ for id_ in expected if texts[ids.index(id_)][0] == "mx"]
         assert found(demo, q=" ".join(words), model="mx", limit=5) == of_model[::-1][:5], words
+
+
+@pytest.mark.parametrize("few", [1, 2, 4])
+def test_a_word_within_a_domain_or_an_operator_gives_what_a_plain_scan_gives(demo, monkeypatch, few):
+    monkeypatch.setattr("registry.search.matching.FEW_NAMES", few)
+    rng, measured = random.Random(3), demo.report(modelName="-", modelVersion="-", operator=OPERATOR | {"name": "-"})
+    measured = {key: value for key, value in measured.items() if not key.startswith(("signature", "certId"))}
+    # The rarer names are in the older half, beyond the first walk.
+    kinds = [("m old", "o both", "a.org"), ("m both", "o old", "a.org"), ("m", "o old", "b.org"), ("m", "o", None)]
+    texts = [*rng.choices(kinds, k=30), *[("m", "o", "a.org"), ("m", "o", "b.org")] * 40]
+    reports = [measured | {"modelName": m, "operator": {"name": o}, "verifiedDomain": d} for m, o, d in texts]
+    with locked_ledger() as ledger:
+        newest = list(zip([record.cert_id for record in issue_reports(ledger, reports)], texts, strict=True))[::-1]
+    for text, domain, operator in product(("old", "both", "old both", "o"), ("", "a.org", "b.org", "c.org"), ("", "o")):
+        expected = [
+            id_
+            for id_, (m, o, d) in newest
+            if all(word in f"{m} {o}" for word in text.split()) and domain in ("", d) and operator in ("", o)
+        ]
+        assert found(demo, q=text, domain=domain, operator=operator, limit=5) == expected[:5], (text, domain, operator)
