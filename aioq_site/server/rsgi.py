@@ -111,12 +111,12 @@ def _admit(upload: transfers.Upload, environ: Environ, client: str, stack: ExitS
 
 def _take(chunks: Iterator[bytes], size: int) -> bytes:
     """At least this many bytes, or else all that are left."""
-    taken = bytearray()
+    taken = []
     for chunk in chunks:
-        taken += chunk
-        if len(taken) >= size:
+        taken.append(chunk)
+        if (size := size - len(chunk)) <= 0:
             break
-    return bytes(taken)
+    return b"".join(taken)
 
 
 def _spool(chunks: Iterator[bytes], file: IO[bytes], *, is_admin: bool) -> None:

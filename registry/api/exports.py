@@ -9,6 +9,7 @@ from typing import Any
 import orjson
 from django.db.models import Case, Func, Value, When
 from django.utils import timezone
+from django.utils.encoding import force_bytes
 
 from aioq.formats.csv_cells import guarded_throughout
 from aioq.formats.identity import UNVERIFIED
@@ -20,8 +21,8 @@ from registry.models import Record, has_status
 from registry.search.listing import key_chunks
 from registry.search.matching import load_records
 
-# The server buffers a few chunks for a slow reader.
-CHUNK = 500
+# Small enough to stay in the processor's cache, and for the server to hold a few for a slow reader.
+CHUNK = 250
 COLUMNS = (
     "certId",
     "documentType",
@@ -42,7 +43,7 @@ COLUMNS = (
 
 
 class Undecoded(Func):
-    """A text for orjson. SQLite can give its bytes, which saves a fifth of a CSV export's time."""
+    """A text that is wanted as bytes. SQLite can give them, which saves a fifth of an export's time."""
 
     template = "%(expressions)s"
 
@@ -51,14 +52,17 @@ class Undecoded(Func):
 
 
 def _rows(*columns: Any) -> Prepared:
-    """Making a `Record` of each row would take longer than all the rest of an export."""
-    rows = Record.objects.filter(pk__in=ListParameter("keys")).order_by("-pk")
+    """Making a `Record` of each row would take longer than all the rest of an export.
+
+    They are oldest first, since a disk reads ahead only in that direction.
+    """
+    rows = Record.objects.filter(pk__in=ListParameter("keys")).order_by("pk")
     return Prepared(lambda: rows.values_list("pk", "withdrawal", *columns))
 
 
 _STATUS = Case(*(When(has_status(status, Parameter("now")), then=Value(status)) for status in STATUSES))
 _WITH_STATUS = _rows(Undecoded("payload"), _STATUS)
-_WITH_SIGNATURE = _rows("payload", "signature", "key")
+_WITH_SIGNATURE = _rows(Undecoded("payload"), "signature", "key")
 
 
 def _hidden(rows: list[Sequence[Any]]) -> dict[int, Record]:
@@ -74,7 +78,7 @@ def csv_chunks(filters: Mapping[str, Any]) -> Iterator[str]:
         hidden = _hidden(rows := _WITH_STATUS(keys=keys, now=now))
         csv.writer(text := io.StringIO()).writerows(
             _hidden_cells(hidden[key]) if key in hidden else _cells(summary_of(orjson.loads(payload), status), guarded)
-            for key, _, payload, status in rows
+            for key, _, payload, status in reversed(rows)
         )
         yield text.getvalue()
 
@@ -110,10 +114,10 @@ def jsonl_chunks(filters: Mapping[str, Any]) -> Iterator[bytes]:
         hidden = _hidden(rows := _WITH_SIGNATURE(keys=keys))
         yield b"".join(
             orjson.dumps(hidden_document(hidden[key])) + b"\n" if key in hidden else _line(payload, signature, kid)
-            for key, _, payload, signature, kid in rows
+            for key, _, payload, signature, kid in reversed(rows)
         )
 
 
-def _line(payload: str, signature: str, kid: str) -> bytes:
+def _line(payload: str | bytes, signature: str, kid: str) -> bytes:
     """The signed bytes as they are stored, with the signature's keys before the closing brace."""
-    return b"%b,%b\n" % (payload.encode()[:-1], orjson.dumps(signature_fields(signature, kid))[1:])
+    return b"%b,%b\n" % (force_bytes(payload)[:-1], orjson.dumps(signature_fields(signature, kid))[1:])
