@@ -9,14 +9,13 @@ from django.conf import settings
 from aioq.formats import records, schemas
 from aioq.formats.canonical import Document, jcs, sha256_hex, timestamp
 from aioq_common.links import public_url
-from aioq_common.prepared import ListParameter, Prepared, insert
+from aioq_common.prepared import insert
 from registry.log.ledger import Ledger
-from registry.models import CURRENCY, Leaf, Name, Record, Suffix, position
-from registry.search import totals
+from registry.models import CURRENCY, Leaf, Record, position
+from registry.search import names, totals
 from registry.search.columns import search_columns
 
 CROCKFORD = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
-_KNOWN_NAMES = Prepared(lambda: Name.objects.filter(pk__in=ListParameter("keys")).values_list("pk"))
 
 
 def issue_reports(
@@ -74,13 +73,7 @@ def logged_record(
 
 
 def store(new_records: list[Record]) -> None:
-    """Once for each hold of the log's lock, which is what keeps a name from being added twice."""
-    names: dict[int, str] = {}
-    for record in new_records:
-        names[record.label_key or 0], names[record.operator_key] = record.names.split("\n")
-    for (known,) in _KNOWN_NAMES(keys=list(names)):
-        del names[known]
-    new_names = [Name(key, folded) for key, folded in names.items()]
-    for rows in (new_names, [suffix for name in new_names for suffix in Suffix.of(name)], new_records):
-        insert(rows)
+    """Under the log's lock, which is what keeps a name from being added twice."""
+    names.add(new_records)
+    insert(new_records)
     totals.add(new_records)

@@ -84,6 +84,7 @@ class Name(models.Model):
     # The key is never generated. Declared as an auto field, it is SQLite's row id, which saves a look-up.
     key = models.BigAutoField(primary_key=True)
     folded = models.TextField()
+    latest = models.BigIntegerField(default=0, help_text="No record of this name has a higher key.")
 
     def __str__(self) -> str:
         return self.folded

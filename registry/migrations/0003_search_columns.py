@@ -35,6 +35,11 @@ class Migration(migrations.Migration):
                 ("high_b", models.SmallIntegerField()),
             ],
         ),
+        migrations.AddField(
+            model_name="name",
+            name="latest",
+            field=models.BigIntegerField(default=0, help_text="No record of this name has a higher key."),
+        ),
         migrations.RemoveIndex(
             model_name="record",
             name="record_by_model",

@@ -7,6 +7,7 @@ from django.db import migrations
 
 from registry.search import totals
 from registry.search.columns import search_columns
+from registry.search.names import names_of
 
 BATCH = 2000
 COLUMNS = {
@@ -29,11 +30,12 @@ READ = f"""SELECT r.id, r.payload, r.pack_id, r.withdrawal_id, (
     ) FROM registry_record r WHERE r.id > %s ORDER BY r.id LIMIT {BATCH}"""
 
 
-def insert(editor, table, rows):
+def insert(editor, table, columns, rows):
     """The ORM would take several times as long."""
+    table += f" ({', '.join(columns)})"
     with editor.connection.cursor() as cursor:
         if editor.connection.vendor == "sqlite":
-            cursor.executemany(f"INSERT INTO {table} VALUES (%s, %s)", rows)
+            cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(columns))})", rows)
         else:
             with cursor.copy(f"COPY {table} FROM STDIN") as copy:
                 for row in rows:
@@ -57,7 +59,7 @@ def update(editor, rows):
 
 
 def suffixes(names):
-    for key, name in names.items():
+    for key, (name, _) in names.items():
         for start in {word[at : at + 16].encode()[:16] for word in name.split() for at in range(len(word))}:
             yield start, key
 
@@ -69,16 +71,16 @@ def fill(apps, editor):
             rows, counted = [], []
             for last, payload, pack_id, withdrawal_id, account_id in stored:
                 row = dict.fromkeys(COLUMNS) | search_columns(orjson.loads(payload), account_id) | {"pk": last}
-                names[row["label_key"]], names[row["operator_key"]] = row["names"].split("\n")
                 rows.append(row)
                 if not withdrawal_id:
                     counted.append(SimpleNamespace(**row, pack_id=pack_id))
             update(editor, rows)
+            names |= names_of(SimpleNamespace(**row) for row in rows)
             totals.add(counted)
     for model in ("Name", "Suffix"):
         apps.get_model("registry", model).objects.all().delete()
-    insert(editor, "registry_name (key, folded)", names.items())
-    insert(editor, "registry_suffix (start, name_key)", suffixes(names))
+    insert(editor, "registry_name", ("key", "folded", "latest"), ((key, *name) for key, name in names.items()))
+    insert(editor, "registry_suffix", ("start", "name_key"), suffixes(names))
 
 
 class Migration(migrations.Migration):

@@ -11,7 +11,7 @@ from registry.search.folding import fold, key_of
 # Scores are kept in whole ten-thousandths, so that their sums are exact.
 SCORE_UNITS = 10_000
 # Folding can lengthen a text eighteenfold, and both names must fit in one index entry of PostgreSQL's.
-_LABEL_BYTES, _OPERATOR_BYTES = 1400, 700
+LABEL_BYTES, _OPERATOR_BYTES = 1400, 700
 
 
 def _cut(text: str, size: int) -> str:
@@ -43,7 +43,7 @@ def basis_key(
 def search_columns(signed: Document, account_id: int | None) -> dict[str, Any]:
     model, operator = records.model_of(signed), records.operator_of(signed)["name"]
     labels = dict.fromkeys(f"{each['modelName']} {each['modelVersion']}" for each in records.models_of(signed))
-    label = _cut(fold(" ".join(labels)), _LABEL_BYTES)
+    label = _cut(fold(" ".join(labels)), LABEL_BYTES)
     columns = {
         "model_key": model_key(model["modelName"]),
         "label_key": key_of(label),

@@ -13,6 +13,7 @@ from aioq_common.paging import LAST_KEY, Span
 from aioq_common.prepared import Parameter
 from registry.models import Record, has_status, position, status_span
 from registry.search.columns import model_key, operator_key
+from registry.search.folding import fold
 
 Parameters = dict[str, Any]
 # Columns that a filter gives a value. The first of these sets that a query has is its best index.
@@ -41,7 +42,9 @@ class SearchFilters(NamedTuple):
     words: int
     newest_first: bool
     wanted: int
+    # For a look-up by name: whether it has a list of operators, and the numbers of the words that a name must hold.
     few_operators: bool = False
+    in_one_name: tuple[int, ...] = ()
 
     @classmethod
     def of(
@@ -62,7 +65,12 @@ class SearchFilters(NamedTuple):
         lows, highs = zip(
             span[:2], status_span(status, now), _days(filters.get("from"), filters.get("to")), strict=True
         )
-        parameters = values | {"now": now, "low": min(max(lows), LAST_KEY), "high": max(min(highs), 0)}
+        parameters = values | {
+            "now": now,
+            "model": fold(model or ""),
+            "low": min(max(lows), LAST_KEY),
+            "high": max(min(highs), 0),
+        }
         search = cls(kind, status, trust, verified, tuple(values), len(words), span.order == "-pk", count)
         return search, parameters | {f"word{number}": word for number, word in enumerate(words)}
 
@@ -115,9 +123,6 @@ class SearchFilters(NamedTuple):
     def up_to(self, key: int) -> Parameters:
         """The bound that ends a span with this record."""
         return {"low": key - 1} if self.newest_first else {"high": key + 1}
-
-    def starting_at(self, key: int) -> Parameters:
-        return {"high": key + 1} if self.newest_first else {"low": key - 1}
 
     def after(self, key: int) -> Parameters:
         return {"high" if self.newest_first else "low": key}

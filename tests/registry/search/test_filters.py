@@ -91,8 +91,8 @@ def test_a_bad_filter_is_named(demo, query):
 def test_any_two_words_give_what_a_plain_scan_gives(demo, monkeypatch, few):
     if few == 3:
         # Every word is then as common as in a large registry.
-        monkeypatch.setattr("registry.search.matching._estimate", lambda names, counted: inf)
-    monkeypatch.setattr("registry.search.matching.FEW_NAMES", few)
+        monkeypatch.setattr("registry.search.by_name._estimate", lambda names, counted: inf)
+    monkeypatch.setattr("registry.search.by_name.FEW_NAMES", few)
     rng, measured = random.Random(2), demo.report(modelName="-", modelVersion="-", operator=OPERATOR | {"name": "-"})
     measured = {key: value for key, value in measured.items() if not key.startswith(("signature", "certId"))}
     long = "a" * 16
@@ -114,7 +114,7 @@ def test_any_two_words_give_what_a_plain_scan_gives(demo, monkeypatch, few):
 
 @pytest.mark.parametrize("few", [1, 2, 4])
 def test_a_word_within_a_domain_or_an_operator_gives_what_a_plain_scan_gives(demo, monkeypatch, few):
-    monkeypatch.setattr("registry.search.matching.FEW_NAMES", few)
+    monkeypatch.setattr("registry.search.by_name.FEW_NAMES", few)
     rng, measured = random.Random(3), demo.report(modelName="-", modelVersion="-", operator=OPERATOR | {"name": "-"})
     measured = {key: value for key, value in measured.items() if not key.startswith(("signature", "certId"))}
     # The rarer names are in the older half, beyond the first walk.
@@ -130,3 +130,28 @@ def test_a_word_within_a_domain_or_an_operator_gives_what_a_plain_scan_gives(dem
             if all(word in f"{m} {o}" for word in text.split()) and domain in ("", d) and operator in ("", o)
         ]
         assert found(demo, q=text, domain=domain, operator=operator, limit=5) == expected[:5], (text, domain, operator)
+
+
+def test_a_name_is_found_whenever_it_was_used_even_if_the_clock_went_back(demo, monkeypatch):
+    monkeypatch.setattr("registry.search.by_name.FEW_NAMES", 1)
+    measured = demo.report(modelName="-", modelVersion="-", operator=OPERATOR | {"name": "-"})
+    measured = {key: value for key, value in measured.items() if not key.startswith(("signature", "certId"))}
+    issued = []
+    for day, model in ((2, "again"), (3, "once"), (9, "again"), (5, "again"), (7, "other"), (12, "other")):
+        with time_machine.travel(datetime(2026, 3, day, tzinfo=UTC)), locked_ledger() as ledger:
+            reports = [measured | {"modelName": model}] + [measured] * 45
+            issued.append((day, model, issue_reports(ledger, reports)[0].cert_id))
+    for word, more in product(("again", "once", "other", "o"), ("", " -")):
+        expected = [cert_id for _, model, cert_id in sorted(issued, reverse=True) if word in model]
+        assert found(demo, q=word + more) == expected, word + more
+
+
+def test_a_word_within_a_model_finds_a_study_whose_label_has_no_room_for_that_model(demo, monkeypatch):
+    monkeypatch.setattr("registry.search.by_name.FEW_NAMES", 1)
+    study = {key: value for key, value in new_study(demo).items() if not key.startswith(("signature", "certId"))}
+    first, last = study["arms"]
+    # Each of these folds to 18 characters.
+    long = study | {"arms": [first | {"modelName": "rare " + "\ufdfa" * 100}, last]}
+    with locked_ledger() as ledger:
+        cert_id = issue_reports(ledger, [long, *[study] * 20])[0].cert_id
+    assert found(demo, model=last["modelName"], q="rare") == [cert_id]

@@ -149,7 +149,7 @@ def test_no_report_lies_outside_the_span_of_its_status(issued, seconds):
 
 @pytest.mark.parametrize("few", [1, 128])
 def test_paging_through_a_search_gives_what_a_plain_scan_gives(demo, monkeypatch, few):
-    monkeypatch.setattr("registry.search.matching.FEW_NAMES", few)
+    monkeypatch.setattr("registry.search.by_name.FEW_NAMES", few)
     rng, measured = random.Random(1), demo.report(modelName="-", operator=OPERATOR | {"name": "-"})
     measured = {key: value for key, value in measured.items() if not key.startswith(("signature", "certId"))}
     long = "서울대학교 인공지능 연구소"
