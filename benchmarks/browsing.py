@@ -150,6 +150,8 @@ def finding_pages(cert_id: str) -> dict[str, str]:
         "model and operator": {"model": "vicuna-13b", "operator": BUSY_NAME},
         "model and old operators": {"model": BUSY_MODEL, "q": "heritage"},
         "domain and a word that it never meets": {"domain": BUSY_DOMAIN, "q": "institute"},
+        "operator and a word that it never meets": {"operator": BUSY_NAME, "q": "institute"},
+        "model and a word that it never meets": {"model": BUSY_MODEL, "q": "llama"},
         "model and studies": {"model": BUSY_MODEL, "documentType": "study"},
         "model, verified and pack": {"model": BUSY_MODEL, "verified": "true", "pack": "nist-ai-rmf"},
     }
@@ -162,7 +164,8 @@ def finding_pages(cert_id: str) -> dict[str, str]:
 
 
 @contextmanager
-def _pages(site: Deployment) -> Iterator[dict[str, Work]]:
+def _pages(site: Deployment, limits: dict[str, int]) -> Iterator[dict[str, Work]]:
+    """A list has only as many rows as it had on the first site, which `limits` keeps. Rows take most of its time."""
     cert_id = _middle(flatten(site))[1]
     session = signed_in(site)
     public = {
@@ -188,6 +191,10 @@ def _pages(site: Deployment) -> Iterator[dict[str, Work]]:
         public["Report page, with many other runs"] = f"/registry/{newest['certId']}"
         studies = visitor.get("/api/certifications/registry", params={"documentType": "study"}).json()["results"]
         public["Study page"] = f"/registry/{studies[0]['certId']}"
+        for name, path in public.items():
+            if path.startswith("/registry?"):
+                rows = visitor.get(f"/api/certifications{path}").json()["results"]
+                public[name] += f"&limit={limits.setdefault(name, len(rows) or 25)}"
         works = {name: fetching(visitor, path) for name, path in public.items()}
         for path in ("/", "/registry", f"/models/{BUSY_MODEL}"):
             works[f"`{path}` in Korean"] = fetching(visitor, path, headers={"Accept-Language": "ko"})
@@ -195,7 +202,8 @@ def _pages(site: Deployment) -> Iterator[dict[str, Work]]:
 
 
 def growth(small: Deployment, large: Deployment) -> Iterator[tuple[object, ...]]:
-    with _pages(small) as of_small, _pages(large) as of_large:
+    limits: dict[str, int] = {}
+    with _pages(small, limits) as of_small, _pages(large, limits) as of_large:
         for name, before, after in in_pairs(of_small, of_large):
             quick = None if name.startswith(("/me/", "Admin")) else verdict(after < 10)
             yield name, before, after, after / before, verdict(after <= 1.5 * before), quick
