@@ -194,8 +194,10 @@ class RecordQuerySet(models.QuerySet["Record"]):
         return self.filter(has_status(status, now), pk__gt=low, pk__lt=high)
 
 
-# An index that carries these can apply the other filters without reading a record.
-_CARRIED = ("pack_id", "trust_level", "document_type", "domain")
+def _walked(name: str, *leading: str, more: tuple[str, ...] = (), condition: Q | None = None) -> models.Index:
+    """An index that a search reads in order of time. It carries what the words and the other filters need."""
+    carried = [column for column in ("pack_id", "trust_level", "document_type", "domain") if column not in leading]
+    return models.Index(fields=[*leading, "id", *carried, *more, "names"], condition=condition, name=name)
 
 
 class Record(models.Model):
@@ -236,14 +238,16 @@ class Record(models.Model):
         permissions = [("withdraw_record", "Can withdraw a record")]
         constraints = [models.UniqueConstraint(fields=["cert_id"], name="one_record_per_id")]
         indexes = [
-            models.Index(fields=["id", "names"], name="record_names"),
-            models.Index(fields=["pack_id", "id"], name="record_by_pack"),
-            models.Index(fields=["trust_level", "id"], name="record_by_trust"),
-            models.Index(fields=["model_key", "id", *_CARRIED, "basis", "names"], name="record_of_model"),
-            models.Index(
-                fields=["label_key", "id", *_CARRIED, "model_key", "operator_key", "names"], name="record_of_label"
-            ),
-            models.Index(fields=["operator_key", "id", *_CARRIED, "names"], name="record_of_operator"),
+            _walked("record_names"),
+            _walked("record_by_pack", "pack_id"),
+            _walked("record_by_trust", "trust_level"),
+            _walked("record_of_model", "model_key", more=("basis",)),
+            _walked("record_of_label", "label_key", more=("model_key", "operator_key")),
+            _walked("record_of_operator", "operator_key"),
+            _walked("record_by_domain", "domain", condition=Q(domain__isnull=False)),
+            _walked("record_verified", condition=Q(domain__isnull=False)),
+            _walked("record_unverified", condition=Q(domain=None)),
+            _walked("record_study", condition=Q(document_type=records.STUDY)),
             models.Index(fields=["operator_key", "model_key", "id"], name="record_by_pair"),
             models.Index(
                 fields=["series", "id", "owner", "gate_a", "gate_b", "withdrawal"],
@@ -252,16 +256,8 @@ class Record(models.Model):
             ),
             models.Index(fields=["owner", "model_key", "id"], condition=Q(owner__isnull=False), name="record_by_owner"),
             models.Index(
-                fields=["domain", "id", "pack_id", "trust_level", "document_type", "names"],
-                condition=Q(domain__isnull=False),
-                name="record_by_domain",
-            ),
-            models.Index(
                 fields=["domain", "operator_key"], condition=Q(domain__isnull=False), name="record_domain_names"
             ),
-            models.Index(fields=["id", "pack_id"], condition=Q(domain__isnull=False), name="record_verified"),
-            models.Index(fields=["id"], condition=Q(domain=None), name="record_unverified"),
-            models.Index(fields=["id", "pack_id"], condition=Q(document_type=records.STUDY), name="record_study"),
             models.Index(fields=["id"], condition=Q(document_type=records.CERTIFICATE), name="record_legacy"),
             models.Index(fields=["id"], condition=Q(withdrawal__isnull=False), name="record_withdrawn"),
             models.Index(

@@ -100,7 +100,9 @@ class Migration(migrations.Migration):
             name="names",
             field=models.TextField(help_text="The model with its version, and the operator: folded, a line each."),
         ),
-        # Building these two anew is quicker than updating them row by row.
+        # Building these anew is quicker than updating them row by row.
         migrations.RemoveIndex("record", "record_names"),
+        migrations.RemoveIndex("record", "record_by_pack"),
+        migrations.RemoveIndex("record", "record_by_trust"),
         migrations.RemoveIndex("record", "record_by_pair"),
     ]

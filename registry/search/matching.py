@@ -58,6 +58,9 @@ def _search(search: SearchFilters, parameters: Parameters, words: list[str]) -> 
     if len(words) > 1 and ends_within(4 * names):
         return found
     lookup = by_name.Lookup(search, parameters, words)
+    if lookup.search.few_operators and lookup.has_more_names_than(names):
+        # No index leads from a model's name to one operator, so walking all that operator's records costs less.
+        return found + _walk(search, parameters)
     while lookup.has_more_names_than(names):
         if ends_within(names):
             return found
