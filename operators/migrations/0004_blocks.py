@@ -14,8 +14,12 @@ class Migration(migrations.Migration):
             name="Block",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("sha256", models.CharField(max_length=64, unique=True)),
-                ("address", models.EmailField(blank=True, max_length=254)),
+                ("address", models.EmailField(max_length=254, null=True, unique=True)),
+                ("address_hash", models.CharField(db_index=True, max_length=64, null=True)),
+                (
+                    "key_fingerprint",
+                    models.CharField(blank=True, help_text="Of the secret key that made the hash.", max_length=64),
+                ),
                 ("note", models.CharField(blank=True, max_length=200)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="since")),
                 (
