@@ -70,6 +70,12 @@ def run_together(calls: Iterable[Call]) -> None:
             resume()
 
 
+def end_idle_greenlets() -> None:
+    """For a thread that may end, after which nothing could free them."""
+    while _thread.idle:
+        _thread.idle.pop().throw()
+
+
 def _settle(work: Callable[[], Any], future: Future[Any]) -> None:
     try:
         future.set_result(work())

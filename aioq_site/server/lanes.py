@@ -3,11 +3,11 @@
 A request runs on its own thread, but only while it holds one of its lane's few database connections.
 """
 
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
-from itertools import chain
 from queue import Empty, SimpleQueue
 from threading import Lock, Semaphore, Thread
 from typing import Any, TypeVar
@@ -17,7 +17,7 @@ from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from aioq.errors import RateLimited, Unavailable
-from aioq_common.batching import Call, run_together
+from aioq_common.batching import Call, end_idle_greenlets, run_together
 
 Result = TypeVar("Result")
 Places = SimpleQueue[BaseDatabaseWrapper]
@@ -85,6 +85,8 @@ class Lane:
             return work()
         finally:
             del connections[DEFAULT_DB_ALIAS]
+            # Django does this at a request's end, but a download has used other places by then.
+            connection.close_if_unusable_or_obsolete()
             self.places.put(connection)
 
 
@@ -108,16 +110,22 @@ class BatchLane(Lane):
             except Unavailable:
                 if future.cancel():
                     raise
+            end_idle_greenlets()
         return future.result()
 
     def _keep_running(self) -> None:
         while True:
-            run_together(chain([self.waiting.get()], self._arrived()))
+            run_together(self._arrived(wait=True))
 
-    def _arrived(self) -> Iterator[Call]:
-        """Takes each only when it can begin, so that none is stuck behind one that waits."""
+    def _arrived(self, *, wait: bool = False) -> Iterator[Call]:
+        """Takes each only when it can begin, and none once the batch is late, so that slow ones do not add up."""
         with suppress(Empty):
-            for _ in range(MAX_BATCH):
+            first = self.waiting.get(block=wait)
+            late = time.monotonic() + STALLED_SECONDS
+            yield first
+            for _ in range(MAX_BATCH - 1):
+                if time.monotonic() > late:
+                    break
                 yield self.waiting.get_nowait()
 
 

@@ -38,6 +38,8 @@ _UNPREFIXED = {"content-type": "CONTENT_TYPE", "content-length": "CONTENT_LENGTH
 
 
 def application(scope: Any, protocol: Any) -> None:
+    # This thread still has the id of its last request.
+    logs.request_id.set(None)
     started, environ = time.perf_counter(), _environ(scope)
     client = client_network(address := client_address(environ))
     upload = transfers.Upload(protocol, _declared_length(environ))

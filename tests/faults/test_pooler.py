@@ -57,6 +57,16 @@ def test_session_mode_serves_more_threads_than_its_pool_has_connections(server, 
             node.audit()
 
 
+def test_an_export_keeps_none_of_the_pools_connections(server, tmp_path):
+    with pgbouncer(server, default_pool_size=1) as url:
+        node = Node(tmp_path, DATABASE_URL=url)
+        with node.serve.running():
+            assert exported(node.url) == b""
+            # A write has other places than the export had. The registry has no pack, which takes a query to find out.
+            body = {"modelName": "m", "modelVersion": "1", "operator": {"name": "Lab", "email": "lab@example.org"}}
+            assert http.post(f"{node.url}/api/eval/attempt", json=body).status_code == 404
+
+
 @pytest.mark.parametrize(
     "options",
     [{"pool_mode": "transaction"}, {"pool_mode": "transaction", "server_round_robin": 1}, {"pool_mode": "statement"}],

@@ -1,7 +1,7 @@
 """The places in which `serve` runs Django."""
 
 import io
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from threading import Event
@@ -9,9 +9,11 @@ from unittest.mock import Mock
 
 import pytest
 from django.db import connections
+from greenlet import getcurrent
 
 from aioq.errors import Unavailable
 from aioq_common.batching import Batched
+from aioq_site.configuration import logs
 from aioq_site.server import lanes, rsgi
 from tests.support.services import wait_until
 
@@ -65,7 +67,8 @@ def test_a_thread_has_the_lanes_connection_only_while_it_runs_there(callers):
 
 
 @pytest.mark.parametrize("stalled", [False, True])
-def test_requests_in_line_share_a_write_even_while_the_lanes_own_thread_is_held_up(callers, stalled):
+def test_requests_in_line_share_a_write_even_while_the_lanes_own_thread_is_held_up(monkeypatch, callers, stalled):
+    monkeypatch.setattr(lanes, "time", Mock(monotonic=lambda: 0))
     plain, sizes = lanes.Lane(lanes.places(1), 2), Batched(lambda jobs: [len(jobs)] * len(jobs))
     lane = lanes.BatchLane(plain.places, 16)
     freed, kept = (plain, lane) if stalled else (lane, plain)
@@ -75,6 +78,32 @@ def test_requests_in_line_share_a_write_even_while_the_lanes_own_thread_is_held_
             wait_until(lambda: lane.waiting.qsize() == 3, "the requests to be in line")
         wait_until(lambda: lane.waiting.empty(), "the requests to begin")
     assert [call.result() for call in calls] == [3, 3, 3]
+
+
+def test_a_requests_thread_keeps_no_greenlet_since_nothing_could_free_it_after_the_threads_end(callers):
+    lane = lanes.BatchLane(lanes.places(1), 16)
+    with held_up(lane.run, callers):
+        assert lane.run(getcurrent).dead
+
+
+def test_a_request_waits_for_its_write_behind_one_slow_request_at_most(monkeypatch, callers):
+    monkeypatch.setattr(lanes, "time", Mock(monotonic=lambda: events.count("slow")))
+    lane, events = lanes.BatchLane(lanes.places(1), 16), []
+    write, slow = Batched(lambda jobs: events.append("write") or jobs), partial(events.append, "slow")
+    with held_up(lane.run, callers):
+        for work in (partial(write, 1), slow, slow, slow):
+            lane.waiting.put((work, last := Future()))
+    last.result(20)
+    assert events == ["slow", "write", "slow", "slow"]
+
+
+def test_a_request_that_is_refused_at_once_is_not_logged_under_its_threads_last_id(monkeypatch, callers):
+    monkeypatch.setattr(lanes, "MAX_OPEN_REQUESTS_PER_CLIENT", 0)
+    monkeypatch.setattr(logs, "log_request", lambda request, status, _: logged.append((status, logs.request_id.get())))
+    scope = Mock(method="GET", path="/api/", query_string="", client="127.0.0.1", server="127.0.0.1:80", headers={})
+    logged = []
+    callers.submit(lambda: logs.request_id.set("earlier") and rsgi.application(scope, Mock())).result()
+    assert logged == [(429, None)]
 
 
 @pytest.mark.parametrize(
