@@ -13,7 +13,7 @@ from threading import Lock, Semaphore, Thread
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import DEFAULT_DB_ALIAS, Error, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from aioq.errors import RateLimited, Unavailable
@@ -86,7 +86,8 @@ class Lane:
         finally:
             del connections[DEFAULT_DB_ALIAS]
             # Django does this at a request's end, but a download has used other places by then.
-            connection.close_if_unusable_or_obsolete()
+            with suppress(Error):
+                connection.close_if_unusable_or_obsolete()
             self.places.put(connection)
 
 
