@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils import timezone
 
@@ -12,10 +12,10 @@ from aioq_common.paging import Page, Span, page_of
 from aioq_common.prepared import Parameter, Prepared, execute
 from aioq_common.validation import validated_query
 from registry import schemas
-from registry.documents import summary
 from registry.models import Record
 from registry.search.filters import RegistryQuery
 from registry.search.matching import first_keys, first_matches, load_records
+from registry.search.stored import summaries
 
 # Each step finds the next pack in an index, where DISTINCT would read every record.
 _PACKS = """WITH RECURSIVE packs (id) AS (
@@ -32,15 +32,28 @@ _PROMINENT = Prepared(
 )
 
 
+class _Found(NamedTuple):
+    pk: int
+
+
 def records_page(query: Mapping[str, Any], url: str = "") -> Page[Record]:
-    """One page for a raw query. Without a `url` its links are relative, and so stay on the reader's host."""
+    """One page for a raw query. Its links begin with `url`, which names no host, so they stay on the reader's."""
     filters = validated_query(RegistryQuery, query)
     return page_of(partial(first_matches, filters, timezone.now()), filters, url)
 
 
 def registry_page(query: Mapping[str, Any]) -> schemas.RegistryPage:
-    page, now = records_page(query, public_url("/api/certifications/registry")), timezone.now()
-    return {"results": [summary(record, now) for record in page.rows], "next": page.next, "previous": page.previous}
+    filters, now = validated_query(RegistryQuery, query), timezone.now()
+
+    def find(span: Span, count: int) -> list[_Found]:
+        return list(map(_Found, first_keys(filters, now, span, count)))
+
+    page = page_of(find, filters, public_url("/api/certifications/registry"))
+    return {
+        "results": list(summaries([row.pk for row in page.rows], now)),
+        "next": page.next,
+        "previous": page.previous,
+    }
 
 
 def prominent_records() -> list[Record]:
