@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from functools import partial
+from itertools import chain
 from typing import Any, Generic, TypeVar
 
 from django.db import InterfaceError, OperationalError
@@ -61,13 +62,11 @@ class Batched(Generic[Job, Outcome]):
 
 def run_together(calls: Iterable[Call]) -> None:
     """Runs each until it ends or calls a `Batched`, then writes their jobs at once and lets them go on."""
-    idle, waiting = _thread.idle, _thread.waiting
     for work, future in calls:
         if future.set_running_or_notify_cancel():
-            (idle.pop() if idle else _Member()).switch(work, future)
-    while waiting:
-        for resume in _write(*waiting.popitem()):
-            resume()
+            (_thread.idle.pop() if _thread.idle else _Member()).switch(work, future)
+    while _thread.waiting:
+        _write(*_thread.waiting.popitem())
 
 
 def end_idle_greenlets() -> None:
@@ -83,13 +82,24 @@ def _settle(work: Callable[[], Any], future: Future[Any]) -> None:
         future.set_exception(error)
 
 
-def _write(batched: Batched[Any, Any], jobs: dict[_Member, Any]) -> list[Callable[[], object]]:
-    """For each member, what hands it its outcome or its error."""
-    try:
-        outcomes = zip(jobs, batched.write(list(jobs.values())), strict=True)
-        return [partial(member.switch, outcome) for member, outcome in outcomes]
-    except BaseException as error:
-        if len(jobs) == 1 or isinstance(error, _OUTAGE):
-            return [partial(member.throw, error) for member in jobs]
-    # One job is at fault, and must not fail the others.
-    return [resume for member, job in jobs.items() for resume in _write(batched, {member: job})]
+def _write(batched: Batched[Any, Any], jobs: dict[_Member, Any]) -> None:
+    """Hands each member its outcome or its error."""
+    tries = [jobs]
+    while tries:
+        jobs = tries.pop(0)
+        try:
+            outcomes = zip(jobs, batched.write(list(jobs.values())), strict=True)
+            resumes = [partial(member.switch, outcome) for member, outcome in outcomes]
+        except _OUTAGE as error:
+            # The others wait for the same database, and trying them too would add up the waits.
+            members, tries = list(chain(jobs, *tries, *_thread.waiting.values())), []
+            _thread.waiting.clear()
+            resumes = [partial(member.throw, error) for member in members]
+        except BaseException as error:
+            if len(jobs) > 1:
+                # One job is at fault, and must not fail the others.
+                tries = [{member: job} for member, job in jobs.items()]
+                continue
+            resumes = [partial(member.throw, error) for member in jobs]
+        for resume in resumes:
+            resume()

@@ -41,6 +41,18 @@ def test_a_conflict_fails_its_own_job_and_an_outage_fails_all_at_once(failure, f
     assert len(writes) == tries
 
 
+def test_an_outage_is_waited_for_once_even_among_retries_and_other_writes():
+    tried, outage = [], OperationalError()
+
+    def write(jobs):
+        tried.append(jobs)
+        raise ValueError if len(jobs) > 1 else outage
+
+    first, second = Batched(write), Batched(write)
+    calls = together(partial(batched, job) for batched in (first, second) for job in (1, 2))
+    assert ([call.exception(0) for call in calls], tried) == ([outage] * 4, [[1, 2], [1]])
+
+
 def test_calls_may_fail_write_twice_or_not_write_without_harm_to_the_others():
     first, second = negating(firsts := []), negating(seconds := [])
     works = [lambda: 1 / 0, lambda: second(first(1)), lambda: "plain", lambda: first(2) / 0, lambda: second(5)]
