@@ -101,6 +101,8 @@ class Bench:
             self._exported_by_released()
         for job in jobs:
             job.result()
+        # Otherwise the next part's commits wait for these gigabytes to be written.
+        os.sync()
 
     def writes(self) -> None:
         embedded = writes.measure("SQLite", self.site("embedded", False), f"sqlite:///{self.folder}/floor.db")
