@@ -14,12 +14,15 @@ from hypothesis import strategies as st
 from aioq.formats.records import signature_fault
 from aioq.formats.signatures import read_key_document
 from registry.certificates import import_certificates
+from registry.documents import summary
 from registry.issuing import issue_reports
 from registry.log.ledger import locked_ledger
 from registry.models import CURRENCY, Record, position, status_span
 from registry.tasks import mark_outdated
 from registry.withdrawal import withdraw_record
 from tests.support.clients import OPERATOR, LegacyIssuer
+from tests.support.sample_registry import certificate, withdrawn
+from tests.support.studies import new_study, verified_token
 
 PATH = "/api/certifications/registry"
 
@@ -177,3 +180,13 @@ def test_paging_through_a_search_gives_what_a_plain_scan_gives(demo, monkeypatch
             if text in report["modelName"] or text in report["operator"]["name"]
         ]
         assert [result["certId"] for page in pages for result in page["results"]] == expected[::-1]
+
+
+def test_a_list_gives_each_kind_of_record_the_summary_of_its_whole_signed_form(demo):
+    demo.report(token=verified_token())
+    new_study(demo)
+    certificate()
+    withdrawn(demo.report())
+    withdrawn(demo.report(), hide=True)
+    whole = [summary(record, timezone.now()) for record in Record.objects.order_by("-pk")]
+    assert (demo.get("/api/certifications/registry")["results"], len(whole)) == (whole, 5)
