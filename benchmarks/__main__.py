@@ -164,7 +164,7 @@ def main() -> None:
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
     with ExitStack() as stack:
         bench = Bench(stack, arguments.reports, arguments.postgresql, arguments.keep)
-        for part in arguments.only:
+        for part in dict.fromkeys(arguments.only):
             getattr(bench, part)()
 
 
