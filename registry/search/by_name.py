@@ -1,6 +1,6 @@
 """Looking up records through the names that hold a word, which costs the same however far away the records are."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from math import inf
 from typing import Any, NamedTuple
@@ -163,15 +163,13 @@ def _counted(words: list[str]) -> list[_Word]:
     return counted
 
 
-def _rarest(counted: list[_Word]) -> tuple[int, list[int]]:
-    """The number of the word to look up, and those of the words that must be in the same name."""
-    if not counted:
-        return 0, []
+def _ways(counted: list[_Word]) -> Iterator[tuple[int, list[int]]]:
+    """The cheapest first: the number of a word to look up, and those of the words that must be in the same name."""
     rarest_of_side = {word.sides: word for word in sorted(counted, reverse=True)}
-    rarest = min(rarest_of_side.values(), key=lambda word: word.cost)
-    # Two words that only models hold, or only operators, can meet nowhere but in one name.
-    beside = [word.number for word in counted if word.sides == rarest.sides and word != rarest]
-    return rarest.number, [] if all(rarest.sides) else beside
+    for rarest in sorted(rarest_of_side.values(), key=lambda word: word.cost):
+        # Two words that only models hold, or only operators, can meet nowhere but in one name.
+        beside = [word.number for word in counted if word.sides == rarest.sides and word != rarest]
+        yield rarest.number, [] if all(rarest.sides) else beside
 
 
 def _few_operators(parameters: Parameters) -> list[int] | None:
@@ -184,16 +182,11 @@ def _few_operators(parameters: Parameters) -> list[int] | None:
     return names if len(names) < FEW_NAMES else None
 
 
-class Lookup:
-    """Of a search's rarest word."""
+class Lookup(NamedTuple):
+    """Of one word of a search."""
 
-    def __init__(self, search: SearchFilters, parameters: Parameters, words: list[str]) -> None:
-        rarest, checked = _rarest(_counted(words))
-        operators = _few_operators(parameters)
-        if len(words[rarest].encode()) > Suffix.LENGTH:
-            checked.append(rarest)
-        self.search = search._replace(few_operators=operators is not None, in_one_name=tuple(checked))
-        self.parameters = parameters | _suffix_range(words[rarest]) | {"operators": operators}
+    search: SearchFilters
+    parameters: Parameters
 
     def has_more_names_than(self, count: int) -> bool:
         return bool(_holder_after(self.search, count)(**self.parameters))
@@ -208,3 +201,14 @@ class Lookup:
             parameters = parameters | search.up_to(firsts[search.wanted - 1])
         rows = _first_of_each(search)(**parameters, names=[name for _, name in nearest]) if nearest else []
         return sorted({int(key) for (keys,) in rows if keys for key in keys.split(",")}, reverse=search.newest_first)
+
+
+def cheapest_lookup(search: SearchFilters, parameters: Parameters, words: list[str]) -> Lookup:
+    operators, lookups = _few_operators(parameters), []
+    for number, beside in list(_ways(_counted(words))) or [(0, [])]:
+        # The table of suffixes holds only the start of a long word.
+        checked = (*beside, number) if len(words[number].encode()) > Suffix.LENGTH else tuple(beside)
+        narrowed = search._replace(few_operators=operators is not None, in_one_name=checked)
+        lookups.append(Lookup(narrowed, parameters | _suffix_range(words[number]) | {"operators": operators}))
+    # One that no name passes costs nothing, however common its word.
+    return next((lookup for lookup in lookups[1:] if not lookup.has_more_names_than(0)), lookups[0])

@@ -57,7 +57,7 @@ def _search(search: SearchFilters, parameters: Parameters, words: list[str]) -> 
     # Finding the rarest of several words costs about as much as this.
     if len(words) > 1 and ends_within(4 * names):
         return found
-    lookup = by_name.Lookup(search, parameters, words)
+    lookup = by_name.cheapest_lookup(search, parameters, words)
     if lookup.search.few_operators and lookup.has_more_names_than(names):
         # No index leads from a model's name to one operator, so walking all that operator's records costs less.
         return found + _walk(search, parameters)
