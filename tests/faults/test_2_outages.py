@@ -70,7 +70,8 @@ def test_postgresql_stopped_then_started(cluster, measured):
 
 
 def test_postgresql_silent_then_back(cluster, measured):
-    measured(through_an_outage(cluster, frozen_postgresql(cluster), lambda: None, within=8))
+    # A statement's 4.5 s, and 3 more if Django then reconnects to leave a transaction. A third wait would pass 10.
+    measured(through_an_outage(cluster, frozen_postgresql(cluster), lambda: None, within=10))
 
 
 def test_redis_stopped_then_started(cluster, measured):
