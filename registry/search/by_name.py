@@ -10,21 +10,16 @@ from django.db.models.expressions import F, OrderBy
 from django.db.models.functions import Coalesce, Length
 from django.db.models.lookups import GreaterThanOrEqual
 
-from aioq_common.prepared import ListParameter, Parameter, Prepared, execute
+from aioq_common.prepared import ListParameter, Parameter, Prepared
 from registry.models import LogHead, Name, Record, Suffix
 from registry.search.columns import LABEL_BYTES
 from registry.search.conditions import Parameters, SearchFilters, holds
+from registry.search.distinct import distinct_values
 
 # A word that fewer names hold is looked up through them after the first walk.
 FEW_NAMES = 128
 # To find the rarest word, the names and records of the longest few are counted, up to so many.
 COUNTED_WORDS, MANY_NAMES, MANY_RECORDS = 4, 2048, 2000
-# Each step finds a domain's next operator name in an index, where DISTINCT would read every record.
-_NAMES_OF_DOMAIN = f"""WITH RECURSIVE used (name) AS (
-    SELECT min(operator_key) FROM registry_record WHERE domain = %s
-    UNION ALL SELECT (SELECT min(operator_key) FROM registry_record WHERE domain = %s AND operator_key > used.name)
-    FROM used WHERE name IS NOT NULL
-) SELECT name FROM used WHERE name IS NOT NULL LIMIT {FEW_NAMES}"""
 
 
 class JoinedKeys(Subquery):
@@ -178,7 +173,7 @@ def _few_operators(parameters: Parameters) -> list[int] | None:
         return [parameters["operator_key"]]
     if "domain" not in parameters:
         return None
-    names = [name for (name,) in execute(_NAMES_OF_DOMAIN, [parameters["domain"]] * 2).fetchall()]
+    names = distinct_values("operator_key", domain=parameters["domain"], limit=FEW_NAMES)
     return names if len(names) < FEW_NAMES else None
 
 

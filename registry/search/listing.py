@@ -9,19 +9,15 @@ from django.utils import timezone
 
 from aioq_common.links import public_url
 from aioq_common.paging import Page, Span, page_of
-from aioq_common.prepared import Parameter, Prepared, execute
+from aioq_common.prepared import Parameter, Prepared
 from aioq_common.validation import validated_query
 from registry import schemas
 from registry.models import Record
+from registry.search.distinct import distinct_values
 from registry.search.filters import RegistryQuery
 from registry.search.matching import first_keys, first_matches, load_records
 from registry.search.stored import summaries
 
-# Each step finds the next pack in an index, where DISTINCT would read every record.
-_PACKS = """WITH RECURSIVE packs (id) AS (
-    SELECT min(pack_id) FROM registry_record
-    UNION ALL SELECT (SELECT min(pack_id) FROM registry_record WHERE pack_id > packs.id) FROM packs WHERE id IS NOT NULL
-) SELECT id FROM packs WHERE id IS NOT NULL"""
 SHOWN_PROMINENT = 6
 _PROMINENT = Prepared(
     lambda: (
@@ -62,7 +58,7 @@ def prominent_records() -> list[Record]:
 
 
 def listed_packs() -> list[str]:
-    return [pack_id for (pack_id,) in execute(_PACKS, []).fetchall()]
+    return distinct_values("pack_id")
 
 
 def key_chunks(filters: Mapping[str, Any], now: datetime, size: int) -> Iterator[list[int]]:
