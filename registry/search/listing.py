@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime
-from functools import cache, partial
+from functools import cache
 from typing import Any, NamedTuple
 
 from django.utils import timezone
@@ -15,7 +15,7 @@ from registry import schemas
 from registry.models import Record
 from registry.search.distinct import distinct_values
 from registry.search.filters import RegistryQuery
-from registry.search.matching import first_keys, first_matches, load_records
+from registry.search.matching import first_keys, load_records
 from registry.search.stored import summaries
 
 SHOWN_PROMINENT = 6
@@ -32,24 +32,21 @@ class _Found(NamedTuple):
     pk: int
 
 
+def _page_of_keys(query: Mapping[str, Any], url: str, now: datetime) -> tuple[list[int], Page[_Found]]:
+    filters = validated_query(RegistryQuery, query)
+    page = page_of(lambda span, count: list(map(_Found, first_keys(filters, now, span, count))), filters, url)
+    return [row.pk for row in page.rows], page
+
+
 def records_page(query: Mapping[str, Any], url: str = "") -> Page[Record]:
     """One page for a raw query. Its links begin with `url`, which names no host, so they stay on the reader's."""
-    filters = validated_query(RegistryQuery, query)
-    return page_of(partial(first_matches, filters, timezone.now()), filters, url)
+    keys, page = _page_of_keys(query, url, timezone.now())
+    return Page(load_records(keys), page.next, page.previous)
 
 
 def registry_page(query: Mapping[str, Any]) -> schemas.RegistryPage:
-    filters, now = validated_query(RegistryQuery, query), timezone.now()
-
-    def find(span: Span, count: int) -> list[_Found]:
-        return list(map(_Found, first_keys(filters, now, span, count)))
-
-    page = page_of(find, filters, public_url("/api/certifications/registry"))
-    return {
-        "results": list(summaries([row.pk for row in page.rows], now)),
-        "next": page.next,
-        "previous": page.previous,
-    }
+    keys, page = _page_of_keys(query, public_url("/api/certifications/registry"), now := timezone.now())
+    return {"results": list(summaries(keys, now)), "next": page.next, "previous": page.previous}
 
 
 def prominent_records() -> list[Record]:

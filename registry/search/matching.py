@@ -30,9 +30,9 @@ def _in_order(search: SearchFilters) -> Prepared:
 
 
 @lru_cache(maxsize=256)
-def _edge(search: SearchFilters, records: int) -> Prepared:
+def _edge(search: SearchFilters, entries: int) -> Prepared:
     """The key so many entries along the index that a walk reads, if it has that many."""
-    return Prepared(lambda: search.entries(search.conditions[0]).values_list("pk")[records:][:1], replan=search.replan)
+    return Prepared(lambda: search.entries(search.conditions[0]).values_list("pk")[entries:][:1], replan=search.replan)
 
 
 def _walk(search: SearchFilters, parameters: Parameters) -> list[int]:
@@ -83,10 +83,6 @@ def load_records(keys: list[int]) -> list[Record]:
     for record, key in withdrawn:
         record.withdrawal = withdrawals[key]
     return [found[key] for key in keys]
-
-
-def first_matches(filters: Mapping[str, Any], now: datetime, span: Span, count: int) -> list[Record]:
-    return load_records(first_keys(filters, now, span, count))
 
 
 def first_keys(filters: Mapping[str, Any], now: datetime, span: Span, count: int) -> list[int]:

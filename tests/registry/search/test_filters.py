@@ -11,7 +11,7 @@ from aioq_common.paging import Span
 from registry.issuing import issue_reports
 from registry.log.ledger import locked_ledger
 from registry.search.folding import fold
-from registry.search.matching import first_matches
+from registry.search.matching import first_keys, load_records
 from tests.support.clients import OPERATOR
 from tests.support.sample_registry import certificate, withdrawn
 from tests.support.studies import new_study, verified_token
@@ -106,7 +106,7 @@ def test_any_two_words_give_what_a_plain_scan_gives(demo, monkeypatch, few):
     for words in product(("m", "mx", "my", "v", "ox", "both", "x", f"{long}1", f"{long}2", "none"), repeat=2):
         expected = [id_ for id_, each in zip(ids, texts, strict=True) if all(word in " ".join(each) for word in words)]
         assert found(demo, q=" ".join(words), limit=5) == expected[::-1][:5], words
-        oldest = first_matches({"q": " ".join(words)}, timezone.now(), Span(order="pk"), 5)
+        oldest = load_records(first_keys({"q": " ".join(words)}, timezone.now(), Span(order="pk"), 5))
         assert [record.cert_id for record in oldest] == expected[:5], words
         of_model = [id_ for id_ in expected if texts[ids.index(id_)][0] == "mx"]
         assert found(demo, q=" ".join(words), model="mx", limit=5) == of_model[::-1][:5], words
