@@ -1,9 +1,7 @@
 import json
 import re
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from threading import Barrier
 
 import pytest
 import time_machine
@@ -22,6 +20,7 @@ from registry.models import Leaf, Record
 from tests.support import banks
 from tests.support.batches import together
 from tests.support.clients import IDENTITY, OPERATOR, Api, command, load, right_answers, same_answers
+from tests.support.races import assert_one_wins
 
 PATH = "/api/eval/submit"
 
@@ -240,20 +239,8 @@ def test_a_report_id_that_is_taken_leaves_the_attempt_open(demo, monkeypatch):
 @pytest.mark.django_db(transaction=True)
 def test_of_twenty_simultaneous_submissions_exactly_one_wins(demo):
     paper = demo.start()
-    answers, barrier = right_answers(paper), Barrier(20)
-
-    def send(_):
-        barrier.wait()
-        try:
-            return Api(Client()).submit(paper, answers)
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(20) as pool:
-        responses = sorted(pool.map(send, range(20)), key=lambda response: response.status_code)
-    assert [response.status_code for response in responses] == [201] + [410] * 19
-    assert all(response.json()["result"] == responses[0].json() for response in responses[1:])
-    assert (Record.objects.count(), Leaf.objects.filter(kind="record").count()) == (1, 1)
+    answers = right_answers(paper)
+    assert_one_wins(lambda api: api.submit(paper, answers), 20)
 
 
 def in_one_batch(requests):

@@ -3,13 +3,11 @@
 import csv
 import json
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
 import time_machine
 from django.db import connection
-from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
@@ -18,10 +16,11 @@ from aioq.formats.canonical import jcs_sha256
 from evaluation.attempts.start import gate_b_of
 from evaluation.models import Attempt
 from evaluation.references.building import build_reference
-from registry.models import Leaf, Record
+from registry.models import Record
 from registry.withdrawal import withdraw_record
 from tests.support import banks
-from tests.support.clients import IDENTITY, Api, command, load, right_answers, same_answers
+from tests.support.clients import IDENTITY, command, load, right_answers, same_answers
+from tests.support.races import assert_one_wins
 from tests.support.studies import (
     ARMS,
     START,
@@ -168,18 +167,7 @@ def test_a_study_uses_four_attempts_or_all(demo, settings, rate, studies, attemp
 @pytest.mark.django_db(transaction=True)
 def test_of_simultaneous_submissions_one_wins(demo):
     body = study_body(start_study(demo), "b", None)
-
-    def send(_):
-        try:
-            return Api(Client()).post(SUBMIT, body)
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(12) as pool:
-        responses = sorted(pool.map(send, range(12)), key=lambda response: response.status_code)
-    assert [response.status_code for response in responses] == [201] + [410] * 11
-    assert all(response.json()["result"] == responses[0].json() for response in responses[1:])
-    assert (Record.objects.count(), Leaf.objects.filter(kind="record").count()) == (1, 1)
+    assert_one_wins(lambda api: api.post(SUBMIT, body), 12)
 
 
 def test_a_paper_of_108_takes_as_many_queries_as_one_of_28(starter):
