@@ -1,4 +1,4 @@
-"""The values that a column of the records takes. Each step finds the next in an index, where DISTINCT would read all."""
+"""A column's values among the records. Each step finds the next in an index, where DISTINCT would read them all."""
 
 from typing import Any
 
