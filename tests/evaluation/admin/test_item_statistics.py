@@ -18,6 +18,9 @@ from tests.support import banks
 from tests.support.clients import OPERATOR, load, right_answers
 from tests.support.staff import page_of
 
+# For any item. A record alone would leave a draw of many choice items mostly blank, and so not counted.
+READABLE = {"choice": "a", "v": ["Sep"]}
+
 
 def figures(bank_id):
     return ItemStatistics.objects.get(item__bank_id=bank_id)
@@ -79,7 +82,7 @@ def test_items_that_tell_nothing_or_mislead_are_flagged_once_there_are_enough_pa
 
 def test_a_withdrawn_report_is_left_out(demo):
     demo.report()
-    withdraw_record(demo.report("V:Sep")["certId"], "Spam.", "test")
+    withdraw_record(demo.report(READABLE)["certId"], "Spam.", "test")
     update_statistics()
     assert (figures("open-1").papers, figures("open-1").mean) == (1, 1)
     assert not Submission.objects.filter(counted=False).exists()
@@ -92,7 +95,7 @@ def test_a_counted_paper_leaves_with_its_record_and_only_once(demo, how):
 
     first = demo.report()["certId"]
     update_statistics()
-    before, leaving = rows(), [demo.report("V:Sep")["certId"], demo.report("?")["certId"]]
+    before, leaving = rows(), [demo.report(READABLE)["certId"], demo.report("?")["certId"]]
     update_statistics()
     assert rows() != before
     for cert_id in leaving:
